@@ -1,0 +1,44 @@
+# Each target makes the environment that it needs. Only Python 3.11+, git and make are assumed.
+PYTHON ?= python3
+UV := .tools/bin/uv
+READY := .venv/.ready
+CLAUDE := tests/outside/agents/node_modules/.package-lock.json
+
+.PHONY: demo test test-outside lint benchmarks lock
+
+demo: $(READY)
+	@.venv/bin/specproof demo
+
+test: $(READY)
+	.venv/bin/pytest -n auto -q
+
+# Real projects from PyPI, the pinned Claude Code CLI, uv and poetry. Needs npm and the network.
+test-outside: $(READY) $(CLAUDE)
+	.venv/bin/pytest -n auto -q -m outside
+
+lint: $(READY)
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/lint-imports --no-logo
+
+benchmarks: $(READY)
+	.venv/bin/python benchmarks/startup.py
+	.venv/bin/python benchmarks/submit.py
+
+lock: $(UV)
+	$(UV) pip compile --quiet --universal --generate-hashes --python-version 3.11 --custom-compile-command "make lock" \
+		--group dev pyproject.toml --output-file requirements.lock
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet uv==0.14.0
+
+$(READY): $(UV) pyproject.toml requirements.lock
+	$(UV) venv --quiet --allow-existing --python .tools/bin/python .venv
+	$(UV) pip sync --quiet --compile-bytecode --python .venv requirements.lock
+	$(UV) pip install --quiet --no-deps --python .venv --editable .
+	@touch $@
+
+$(CLAUDE): tests/outside/agents/package-lock.json
+	npm ci --ignore-scripts --prefix tests/outside/agents

@@ -1,0 +1,206 @@
+"""From parsed arguments to engine calls. Each handler imports its own use case, so that no command pays for another."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from specproof.cli.session import Session
+from specproof.engine import overview
+from specproof.model.problems import Outcome, Refusal, refuse
+
+
+def welcome(session: Session, arguments: Namespace) -> Outcome:
+    try:
+        project = session.project()
+    except Refusal as refusal:
+        if refusal.problems[0].code != "project.missing":
+            raise
+        return Outcome({}, "specproof demo")
+    return overview.status(project)
+
+
+def init(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.cli import prompts
+    from specproof.engine import setup
+
+    folder = Path(session.folder, arguments.dir)
+    answers = {"name": arguments.name, "git": arguments.git}
+    if session.can_prompt and not arguments.yes:
+        answers = prompts.for_init(folder, answers)
+    return setup.init(folder, test=arguments.test, overwrite=arguments.force, listener=session.listener, **answers)
+
+
+def demo(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.demo import demo
+
+    return demo(session.listener)
+
+
+def new(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine import tickets
+    from specproof.model.ticket_text import MAX_BYTES
+
+    project, body = session.project(), arguments.body
+    try:
+        body = (sys.stdin.buffer.read(MAX_BYTES + 1) if body == "-" else body.encode()).decode("utf-8")
+    except UnicodeError:
+        raise refuse("ticket.invalid", "the body is not UTF-8, or is over 1 MiB", "save it as UTF-8") from None
+    return tickets.new(
+        project,
+        arguments.title,
+        type=arguments.type,
+        parent=arguments.parent,
+        deps=arguments.dep,
+        paths=session.from_root(project, arguments.path),
+        forbid=session.from_root(project, arguments.forbid),
+        require=session.from_root(project, arguments.require),
+        criteria=arguments.ac,
+        covers=arguments.covers,
+        body=body,
+    )
+
+
+def approve(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.cli import prompts
+    from specproof.engine.approve import approve
+
+    project = session.project()
+    if arguments.yes:
+        return approve(project, arguments.what)
+    outcome = approve(project, arguments.what, lambda decision: session.can_prompt and prompts.confirm(decision))
+    # The prompt has shown them.
+    return outcome._replace(data=outcome.data | {"lines": []})
+
+
+def start(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine import claims
+
+    return claims.start(session.project(), arguments.id, from_head=bool(arguments.base), resume=arguments.resume)
+
+
+def release(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine import claims
+
+    return claims.release(session.project(), arguments.id)
+
+
+def submit(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.submit import submit
+
+    proves: dict[str, list[str]] = {}
+    for criterion, test in _pairs(arguments.proves, "AC1=TEST", "submit"):
+        proves.setdefault(criterion, []).append(test)
+    project = session.project(with_progress=True)
+    paths = session.from_root(project, arguments.path)
+    return submit(
+        project, arguments.id, message=arguments.message, paths=paths, proves=proves, dry_run=arguments.dry_run
+    )
+
+
+def run(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.run import run
+
+    if arguments.worker and arguments.worker_cmd:
+        raise refuse("usage", "give --worker or --worker-cmd, not both", "specproof run --help")
+    return run(
+        session.project(with_progress=True), arguments.id, worker=arguments.worker, worker_cmd=arguments.worker_cmd
+    )
+
+
+def check(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.ship import check
+
+    return check(session.project(with_progress=True), trust_evidence=not arguments.ci)
+
+
+def ship(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.ship import ship
+
+    return ship(session.project(with_progress=True), arguments.id)
+
+
+def status(session: Session, arguments: Namespace) -> Outcome:
+    return overview.status(session.project())
+
+
+def next_work(session: Session, arguments: Namespace) -> Outcome:
+    return overview.next_work(session.project(), arguments.limit)
+
+
+def list_tickets(session: Session, arguments: Namespace) -> Outcome:
+    return overview.list_tickets(session.project(), everything=arguments.all, status=arguments.status)
+
+
+def board(session: Session, arguments: Namespace) -> Outcome:
+    return overview.columns(session.project())
+
+
+def show(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.show import show
+
+    return show(session.project(), arguments.id)
+
+
+def log(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.show import log
+
+    return log(session.project(), arguments.id, arguments.limit)
+
+
+def set_fields(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine import tickets
+
+    return tickets.set_fields(session.project(), arguments.id, dict(_pairs(arguments.fields, "KEY=VALUE", "set")))
+
+
+def drop(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine import tickets
+
+    return tickets.drop(session.project(), arguments.id, arguments.reason)
+
+
+def reopen(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine import tickets
+
+    return tickets.reopen(session.project(), arguments.id, arguments.reason)
+
+
+def commit(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.commit import commit_all
+
+    return commit_all(session.project(with_progress=True))
+
+
+def config(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine import settings
+
+    if not arguments.reset and not any("=" in word for word in arguments.settings):
+        return settings.show(session.project(), tuple(arguments.settings))
+    assignments: dict[str, str | None] = dict.fromkeys(arguments.reset)
+    return settings.change(session.project(), assignments | dict(_pairs(arguments.settings, "KEY=VALUE", "config")))
+
+
+def reject(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.undo import reject
+
+    return reject(session.project(), arguments.id, arguments.reason, keep_code=arguments.keep_code)
+
+
+def undo(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.undo import undo
+
+    return undo(session.project(), arguments.steps)
+
+
+def restore(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.undo import restore
+
+    project = session.project()
+    return restore(project, arguments.number, session.from_root(project, arguments.path))
+
+
+def _pairs(words: list[str], form: str, command: str) -> list[tuple[str, str]]:
+    for word in words:
+        if "=" not in word[1:]:
+            raise refuse("usage", f"{word!r} is not of the form {form}", f"specproof {command} --help")
+    return [(key.strip(), value) for key, _, value in (word.partition("=") for word in words)]

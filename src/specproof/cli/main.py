@@ -1,0 +1,98 @@
+"""The entry point: one command in, one document or one page of text out, and an exit code."""
+
+import gc
+import json
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from io import TextIOWrapper
+
+from specproof.cli import parser
+from specproof.cli.session import Session
+from specproof.model.problems import Data, Outcome, Problem, Refusal
+
+SUCCESS, REFUSED, USAGE, WAITS_FOR_A_PERSON, OUR_BUG, INTERRUPTED = 0, 1, 2, 3, 4, 130
+_CODES = {"usage": USAGE, "internal": OUR_BUG, "interrupted": INTERRUPTED}
+
+
+def main() -> int:
+    _prepare_process()
+    argv = sys.argv[1:]
+    session = Session(wants_json="--json" in argv)
+    view, outcome = _execute(argv, session)
+    outcome = outcome._replace(warnings=list(dict.fromkeys([*session.warnings(), *outcome.warnings])))
+    try:
+        if session.wants_json:
+            print(json.dumps(_document(outcome)), flush=True)
+        else:
+            from specproof.cli import page
+
+            page.show(view, outcome, session)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception:
+        print(_bug().detail, file=sys.stderr)
+        return OUR_BUG
+    return _exit_code(outcome.problems)
+
+
+def _execute(argv: list[str], session: Session) -> tuple[str, Outcome]:
+    """Returns the name of the view that shows the data, and the outcome."""
+    problems: Sequence[Problem]
+    try:
+        arguments = parser.parse(argv)
+        session.folder = arguments.folder
+        with session:
+            return arguments.view, arguments.handler(session, arguments)
+    except parser.Answered as answer:
+        return "text", Outcome({"text": answer.text})
+    except Refusal as refusal:
+        problems = refusal.problems
+    except KeyboardInterrupt:
+        problems = [Problem("interrupted", "interrupted; nothing is lost", "specproof status")]
+    except OSError as error:
+        place = f": {error.filename}" if error.filename else ""
+        problems = [Problem("system.failed", f"{error.strerror or error}{place}", "mend that and try again")]
+    except Exception:
+        problems = [_bug()]
+    return "", Outcome({}, problems[0].next, problems)
+
+
+def _bug() -> Problem:
+    import traceback
+
+    return Problem("internal", "specproof hit a bug of its own", "report it with this output", traceback.format_exc())
+
+
+def _document(outcome: Outcome) -> Data:
+    def entry(problem: Problem, severity: str) -> Data:
+        detail = {"detail": problem.detail} if problem.detail else {}
+        return {"code": problem.code, "message": problem.message, "next": problem.next, "severity": severity, **detail}
+
+    problems = [entry(problem, "waiting" if problem.needs_person else "error") for problem in outcome.problems]
+    problems += [entry(warning, "warning") for warning in outcome.warnings]
+    return {"ok": not outcome.problems, "data": outcome.data, "problems": problems, "next": outcome.next}
+
+
+def _exit_code(problems: Sequence[Problem]) -> int:
+    if not problems:
+        return SUCCESS
+    if all(problem.needs_person for problem in problems):
+        return WAITS_FOR_A_PERSON
+    return _CODES.get(problems[0].code, REFUSED)
+
+
+def _prepare_process() -> None:
+    # Arguments, file names and git must agree on one encoding, whatever the locale says.
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "specproof", *sys.argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # Unwinding, unlike dying, ends the tests and workers that we started.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    # Loading a large board makes many objects and no garbage.
+    gc.set_threshold(200_000)

@@ -1,0 +1,61 @@
+"""Printing an outcome for a person: its view, its problems, and the next command last."""
+
+import sys
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import resources
+
+from specproof.cli import views
+from specproof.cli.session import Session
+from specproof.cli.style import bold, dim, harmless, red, yellow
+from specproof.model.problems import Outcome, Problem, Refusal
+
+
+def show(view: str, outcome: Outcome, session: Session) -> None:
+    explain = bool(outcome.problems) and _is_new_here(session)
+    # A run has shown each refusal's details as it happened.
+    brief = view == "run" and bool(outcome.data["tickets"])
+    sections = [
+        list(getattr(views, view)(harmless(outcome.data))) if view else [],
+        [line for warning in outcome.warnings for line in problem_lines(warning, outcome.next, is_warning=True)],
+        [
+            line
+            for problem in outcome.problems
+            for line in problem_lines(
+                problem,
+                outcome.next,
+                explain=explain,
+                brief=brief and not problem.needs_person and problem.code != "workspace.broken",
+            )
+        ],
+        [f"{dim('Next:')} {bold(harmless(outcome.next))}"] if outcome.next else [],
+    ]
+    text = "\n\n".join("\n".join(lines).strip("\n") for lines in sections if lines)
+    print(text, file=sys.stdout if view else sys.stderr, flush=True)
+
+
+def problem_lines(
+    problem: Problem, last_step: str = "", *, is_warning: bool = False, explain: bool = False, brief: bool = False
+) -> Iterator[str]:
+    code, message, step, detail = harmless(problem[:4])
+    sign = yellow("!") if is_warning else yellow("?") if problem.needs_person else red("✗")
+    yield f"{sign} {message} {dim(f'[{code}]')}"
+    for line in () if brief else detail.splitlines():
+        yield f"    {red(line) if line.startswith('E ') else dim(line)}".rstrip()
+    if explain and (meaning := meanings().get(code)):
+        yield f"  {dim(meaning)}"
+    if step and problem.next != last_step:
+        yield f"  {dim('→')} {step}"
+
+
+def meanings() -> dict[str, str]:
+    return tomllib.loads(resources.files("specproof.data").joinpath("problems.toml").read_text(encoding="utf-8"))
+
+
+def _is_new_here(session: Session) -> bool:
+    from specproof.store import personal
+
+    with suppress(Refusal, OSError):
+        return session.opened is not None and personal.get(session.opened.layout, "experience") == "new"
+    return False

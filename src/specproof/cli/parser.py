@@ -1,0 +1,196 @@
+"""The command line's grammar. Each command names its handler and the view that shows its data."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn
+
+from specproof.cli import handlers
+from specproof.model.card import STATUSES, TYPES
+from specproof.model.problems import refuse
+
+
+class Answered(Exception):
+    """`--help` or `--version` was asked for."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise refuse("usage", message, f"{self.prog} --help")
+
+    def print_help(self, file: Any = None) -> None:
+        raise Answered(self.format_help().rstrip())
+
+
+class _Argument(NamedTuple):
+    flags: tuple[str, ...]
+    options: dict[str, Any]
+
+
+class Command(NamedTuple):
+    group: str
+    summary: str
+    handler: Callable[..., Any]
+    view: str
+    arguments: tuple[_Argument, ...] = ()
+
+
+def _one(*flags: str, help: str, metavar: str | None = None, **options: Any) -> _Argument:
+    return _Argument(flags, {"help": help, "metavar": metavar, "default": "", **options})
+
+
+def _many(flag: str, metavar: str, help: str) -> _Argument:
+    return _Argument((flag,), {"metavar": metavar, "help": f"{help} (repeatable)", "action": "append", "default": []})
+
+
+def _switch(*flags: str, help: str) -> _Argument:
+    return _Argument(flags, {"help": help, "action": "store_true"})
+
+
+def _positive(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text[:12]) < 10**9):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 up")
+    return int(text)
+
+
+_ID = _one("id", metavar="ID", help="a ticket's id, or any unique start of it")
+_MAYBE_ID = _one("id", metavar="ID", nargs="?", help="a ticket's id, or any unique start of it")
+_REASON = _one("-m", "--reason", metavar="TEXT", help="why; kept in the ticket's history")
+
+COMMANDS = {
+    "init": Command("Begin", "adopt this folder: detect its tests and write the config", handlers.init, "init", (
+        _one("dir", metavar="DIR", nargs="?", help="the project's folder (default: this one)"),
+        _switch("-y", "--yes", help="ask nothing; git is only read"),
+        _one("--git", choices=("commit", "read", "off"), help="commit each ticket, only read, or leave git alone"),
+        _one("--test", metavar="CMD", default=None, help="the command that runs all the tests"),
+        _one("--name", metavar="NAME", help="the project's name"),
+        _Argument(("--host",), {"choices": ("none",), "action": "append", "help": "agent hosts to install into"}),
+        _switch("--force", help="write the config afresh"),
+    )),
+    "demo": Command("Begin", "watch the whole loop on a scratch project, with no model", handlers.demo, "demo"),
+    "new": Command("Work", "create a ticket", handlers.new, "new", (
+        _one("title", metavar="TITLE", help="one line"),
+        _one("--type", choices=TYPES, type=str.lower, default="chore", help="default: chore"),
+        _many("--ac", "TEXT", 'a criterion; start it with "(keep)", "(manual)" or "(command: `...`)" for a kind'),
+        _one("--parent", metavar="ID", help="the ticket that this is part of"),
+        _many("--covers", "AC", "a criterion of the parent that this delivers"),
+        _many("--dep", "ID", "a ticket that must land first"),
+        _many("--path", "PATH", "a file, folder or glob that it may change; none means any"),
+        _many("--forbid", "PATH", "one that it must not change"),
+        _many("--require", "PATH", "one that it must change"),
+        _one("--body", metavar="TEXT", help="Markdown, or - to read it from standard input"),
+    )),
+    "approve": Command("Work", "approve a spec, a review, a criterion or the config", handlers.approve, "approve", (
+        _one("what", metavar="WHAT", help="ID, ID.AC4, config or tests"),
+        _switch("-y", "--yes", help="do not ask"),
+    )),
+    "start": Command("Work", "claim a ticket to work on here, and print its packet", handlers.start, "start", (
+        _ID,
+        _one("--from", dest="base", choices=("HEAD",), type=str.upper, help="count the edits made so far"),
+        _switch("--resume", help="pick up your own claim"),
+    )),
+    "submit": Command("Work", "verify the work done here, and land it", handlers.submit, "submit", (
+        _MAYBE_ID,
+        _one("-m", "--message", metavar="TEXT", help="what changed; with no ID, this is a quick change"),
+        _many("--path", "PATH", "hand in only this, and leave other edits out"),
+        _many("--proves", "AC1=TEST", "link a test, by its id or any part that matches one test"),
+        _switch("--dry-run", help="verify, but land nothing"),
+    )),
+    "run": Command("Work", "have an agent build everything that is ready; again to resume", handlers.run, "run", (
+        _MAYBE_ID,
+        _one("--worker", metavar="NAME", help="claude"),
+        _one("--worker-cmd", metavar="CMD", help="any program; it gets the packet on standard input"),
+    )),
+    "check": Command("Work", "check the graph, the tests and the gates; changes nothing", handlers.check, "check", (
+        _switch("--ci", help="trust no stored evidence"),
+    )),
+    "ship": Command("Work", "pass the gates and ship what has landed", handlers.ship, "ship", (_MAYBE_ID,)),
+    "status": Command("Look", "where things stand", handlers.status, "status"),
+    "next": Command("Look", "ready work, best first", handlers.next_work, "next_work", (
+        _one("-n", "--limit", metavar="N", type=_positive, default=10, help="default: 10"),
+    )),
+    "list": Command("Look", "tickets that are neither shipped nor dropped", handlers.list_tickets, "list_tickets", (
+        _switch("--all", help="every ticket, however many"),
+        _one("--status", choices=STATUSES, help="only these"),
+    )),
+    "board": Command("Look", "tickets by status", handlers.board, "board"),
+    "show": Command("Look", "a ticket, and the proof of each criterion", handlers.show, "show", (_ID,)),
+    "log": Command("Look", "the operations in this checkout, newest first", handlers.log, "log", (
+        _MAYBE_ID,
+        _one("-n", "--limit", metavar="N", type=_positive, default=20, help="default: 20"),
+    )),
+    "set": Command("Adjust", "edit a ticket's front matter", handlers.set_fields, "ticket", (
+        _ID,
+        _one("fields", metavar="KEY=VALUE", nargs="+", help="lists take commas; an empty value removes a key"),
+    )),
+    "drop": Command("Adjust", "give a ticket up", handlers.drop, "ticket", (_ID, _REASON)),
+    "reopen": Command("Adjust", "reopen a ticket; its code stays", handlers.reopen, "ticket", (_ID, _REASON)),
+    "release": Command("Adjust", "give up a claim; your edits stay", handlers.release, "ticket", (_ID,)),
+    "commit": Command("Adjust", "make one commit for each landed or parked change", handlers.commit, "commit"),
+    "config": Command("Adjust", "show or change settings", handlers.config, "config", (
+        _one("settings", metavar="KEY[=VALUE]", nargs="*", default=[], help="KEY+=VALUE adds to a list"),
+        _many("--reset", "KEY", "put a setting back to its default"),
+    )),
+    "reject": Command("Go back", "take a landed change back out", handlers.reject, "reject", (
+        _ID,
+        _REASON,
+        _switch("--keep-code", help="only revoke the receipt, for a change that you reverted yourself"),
+    )),
+    "undo": Command("Go back", "undo the last operations; an undo can be undone too", handlers.undo, "undo", (
+        _one("steps", metavar="N", nargs="?", type=_positive, default=1, help="how many (default: 1)"),
+    )),
+    "restore": Command("Go back", "put files back as they were before an operation", handlers.restore, "restore", (
+        _one("number", metavar="NUMBER", nargs="?", type=_positive, default=0, help="default: the last start"),
+        _many("--path", "PATH", "only this"),
+    )),
+}  # fmt: skip
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    shared, rest = _with_shared_options(_Parser(prog="specproof", add_help=False, allow_abbrev=False)).parse_known_args(
+        argv
+    )
+    name = rest[0] if rest else ""
+    if name in ("-h", "--help", "help"):
+        raise Answered(parser_for(rest[1]).format_help().rstrip() if rest[1:] and rest[1] in COMMANDS else overview())
+    if name in ("-V", "--version"):
+        from importlib.metadata import version
+
+        raise Answered(f"specproof {version('specproof')}")
+    if not rest:
+        return argparse.Namespace(folder=shared.folder, handler=handlers.welcome, view="welcome")
+    if name not in COMMANDS:
+        import difflib
+
+        close = difflib.get_close_matches(name, COMMANDS, 1)
+        raise refuse("usage", f"there is no command {name!r}", f"specproof {close[0] if close else '--help'}")
+    arguments = parser_for(name).parse_args(rest[1:])
+    arguments.folder, arguments.handler, arguments.view = shared.folder, COMMANDS[name].handler, COMMANDS[name].view
+    return arguments
+
+
+def parser_for(name: str) -> argparse.ArgumentParser:
+    command = COMMANDS[name]
+    parser = _Parser(
+        prog=f"specproof {name}", description=f"{command.summary[0].upper()}{command.summary[1:]}.", allow_abbrev=False
+    )
+    for argument in command.arguments:
+        parser.add_argument(*argument.flags, **argument.options)
+    return _with_shared_options(parser)
+
+
+def overview() -> str:
+    lines, group = ["usage: specproof COMMAND [--json] [-C DIR]"], ""
+    for name, command in COMMANDS.items():
+        lines += ["", command.group] if command.group != group else []
+        lines.append(f"  {name:<9}{command.summary}")
+        group = command.group
+    return "\n".join([*lines, "", "specproof COMMAND --help says more."])
+
+
+def _with_shared_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("--json", action="store_true", help="print exactly one JSON document")
+    parser.add_argument("-C", dest="folder", metavar="DIR", default=".", help="act as if started in DIR")
+    return parser

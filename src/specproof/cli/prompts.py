@@ -1,0 +1,43 @@
+"""Questions for a person at a terminal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from specproof.cli import views
+from specproof.cli.style import bold, dim, harmless
+from specproof.model.problems import Data
+from specproof.store import layout
+
+
+def confirm(decision: Data) -> bool:
+    print("\n".join(views.decision(harmless(decision))))
+    return _choose("\nApprove?", ("no", "yes")) == "yes"
+
+
+def for_init(folder: Path, given: dict[str, str]) -> dict[str, str]:
+    where = layout.of(folder)
+    if (where.root / layout.CONFIG).exists():
+        return given
+    name = given["name"] or _ask("Project name", where.root.name)
+    git = given["git"]
+    if where.top and not git:
+        print(dim("commit: one commit per landed ticket.  read: never commit.  off: leave git alone."))
+        git = _choose("What may specproof do with git?", ("read", "commit", "off"))
+    is_new = _choose("Explain each refusal, for someone new to this?", ("no", "yes")) == "yes"
+    return {"name": name, "git": git, "experience": "new" if is_new else "experienced"}
+
+
+def _ask(question: str, default: str, hint: str = "") -> str:
+    try:
+        return input(f"{bold(question)} {dim(f'[{hint or harmless(default)}]')} ").strip() or default
+    except EOFError:
+        return default
+
+
+def _choose(question: str, choices: Sequence[str]) -> str:
+    """The first choice is the default."""
+    hint = "/".join([choices[0].upper(), *choices[1:]])
+    while True:
+        answer = _ask(question, choices[0], hint).lower()
+        if matching := [choice for choice in choices if choice.startswith(answer)]:
+            return matching[0]

@@ -1,0 +1,53 @@
+"""What one invocation knows about its caller."""
+
+import sys
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from specproof.engine.project import Listener, Project
+from specproof.model.problems import Problem
+
+
+class Session(ExitStack):
+    def __init__(self, *, wants_json: bool) -> None:
+        super().__init__()
+        self.wants_json = wants_json
+        self.folder = "."
+        self.opened: Project | None = None
+
+    @property
+    def can_prompt(self) -> bool:
+        return not self.wants_json and bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+
+    @cached_property
+    def listener(self) -> Listener:
+        if self.wants_json:
+            return Listener()
+        from specproof.cli.progress import Progress
+
+        return self.enter_context(Progress())
+
+    def project(self, *, with_progress: bool = False) -> Project:
+        self.opened = Project.open(self.folder, self.listener if with_progress else None)
+        return self.opened
+
+    def warnings(self) -> list[Problem]:
+        return self.opened.warnings if self.opened else []
+
+    def from_root(self, project: Project, paths: list[str]) -> list[str]:
+        """Paths as a shell user means them: from the current folder if they are there, else from the root."""
+        root, here = project.layout.root, Path(self.folder).resolve()
+
+        def relative(typed: str) -> str:
+            path = (here / typed).parent.resolve() / (here / typed).name
+            path = path.resolve() if path.name == ".." else path
+            if (
+                typed.strip()
+                and path.is_relative_to(root)
+                and (path.exists() or Path(typed).is_absolute() or not (root / typed).exists())
+            ):
+                return path.relative_to(root).as_posix() + ("/" if typed.endswith("/") else "")
+            return typed
+
+        return [relative(typed) for typed in paths]

@@ -1,0 +1,128 @@
+"""Handing work out: the first half of the loop."""
+
+from msgspec.structs import replace
+
+from specproof.engine import old_code, overview, packet, settings, tickets
+from specproof.engine.project import Project
+from specproof.model.board import Board
+from specproof.model.card import IN_PLACE, LANDED
+from specproof.model.claim import Claim
+from specproof.model.operation import ClaimEdit, Operation
+from specproof.model.problems import Outcome, Problem, Refusal, refuse
+from specproof.model.terms import Terms, terms_of
+from specproof.store import claims
+from specproof.system import user
+
+
+def start(project: Project, name: str, *, from_head: bool = False, resume: bool = False) -> Outcome:
+    """Claims a ticket for work in place, by a person or by the agent in their session."""
+    with project.changing() as board:
+        id = board.find(name).id
+        config = settings.approved(project, board)
+        if resume and board.status[id] == "building":
+            held = own_claim(project, board, id)
+        else:
+            held = take(project, board, id, IN_PLACE, from_head=from_head)
+    board = project.board()
+    text = packet.for_session(project, board, config, held)
+    data = overview.row(board, board.cards[id]) | {
+        "packet": text,
+        "base": held.origin.commit,
+        "snapshot": held.origin.tree,
+    }
+    return Outcome(data, f"specproof submit {id}")
+
+
+def release(project: Project, name: str) -> Outcome:
+    """Gives up a claim. Edits made in place stay where they are."""
+    with project.changing() as board:
+        typed = name.strip().lower()
+        id = typed if typed in board.holds else board.find(name).id
+        if id not in board.holds:
+            raise refuse("ticket.unclaimed", f"{id} is not claimed", f"specproof show {id}")
+        project.perform(
+            Operation(
+                kind="release", summary=f"release {id}", tickets=(id,), claims=tickets.end_claim(project, board, id)
+            )
+        )
+    return tickets.changed(project, id) if id in board.cards else Outcome({"id": id}, "specproof status")
+
+
+def take(project: Project, board: Board, id: str, worker: str, *, from_head: bool = False) -> Claim:
+    """Freezes the ticket's terms and the old code. Call it inside `changing`."""
+    refuse_unless_workable(board, id)
+    if board.status[id] == "building":
+        raise Refusal(claimed(project, board, id))
+    checkout = project.snapshots.take()
+    base = old_code.from_head(project, checkout) if from_head else checkout.source
+    project.trees.keep(base)
+    claim = Claim(
+        current_terms(project, board, id),
+        worker,
+        project.layout.checkout,
+        old_code.origin_at(project, base),
+        user.now(),
+    )
+    operation = Operation(
+        kind="start",
+        summary=f"start {id}: {board.cards[id].title}",
+        tickets=(id,),
+        claims={id: ClaimEdit(None, claim)},
+        restore_point=checkout.whole,
+    )
+    project.perform(operation)
+    return claim
+
+
+def own_claim(project: Project, board: Board, id: str) -> Claim:
+    """This checkout's claim for work in place."""
+    claim = claims.load(project.layout, id)
+    if claim is None:
+        message = f"{id} was not started, so there is no old code to compare with"
+        raise refuse("ticket.unclaimed", message, f"specproof start {id} --from HEAD")
+    if (claim.worker, claim.checkout) != (IN_PLACE, project.layout.checkout):
+        raise Refusal(claimed(project, board, id))
+    return claim
+
+
+def refuse_unless_workable(board: Board, id: str) -> None:
+    if board.status[id] in (*LANDED, "dropped"):
+        step = board.review_command(id) if board.status[id] == "review" else f"specproof reopen {id}"
+        raise refuse(
+            "ticket.closed",
+            f"{id} is {'in review' if board.status[id] == 'review' else board.status[id]} already",
+            step,
+        )
+    if obstacles := list(board.obstacles(id)):
+        raise Refusal(*obstacles)
+
+
+def current_terms(project: Project, board: Board, id: str) -> Terms:
+    return terms_of(board, project.lineage(board, id))
+
+
+def edited_since(project: Project, board: Board, claim: Claim) -> list[Problem]:
+    id = claim.terms.ticket
+    if current_terms(project, board, id).outline() == claim.terms.outline():
+        return []
+    message = f"{id}'s criteria or paths were edited after it was claimed; the claimed ones still apply"
+    return [Problem("spec.changed", message, f"specproof approve {id}", needs_person=True)]
+
+
+def refrozen(project: Project, board: Board, id: str) -> dict[str, ClaimEdit]:
+    """The claim under the ticket's present terms, for when a person approves them."""
+    claim = claims.load(project.layout, id)
+    if claim is None or not edited_since(project, board, claim):
+        return {}
+    return {id: ClaimEdit(claim, replace(claim, terms=current_terms(project, board, id)))}
+
+
+def claimed(project: Project, board: Board, id: str) -> Problem:
+    hold = board.holds[id]
+    if hold.checkout != project.layout.checkout:
+        who, step = "another worktree of this clone", f"finish it there, or: specproof release {id}"
+    elif hold.worker == IN_PLACE:
+        who, step = "someone working in this checkout", f"specproof start {id} --resume"
+    else:
+        who, step = f"a run ({hold.worker})", f"specproof run {id}"
+    return Problem("ticket.claimed", f"{id} is claimed by {who}", step)

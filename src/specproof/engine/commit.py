@@ -1,0 +1,214 @@
+"""Turning landed changes into commits: one each, holding nothing else. What cannot be committed is parked."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from specproof.engine import overview, people, settings
+from specproof.engine.project import Project
+from specproof.model.board import Board
+from specproof.model.card import CLOSED
+from specproof.model.operation import CommitPlan, Operation
+from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
+from specproof.store import commits, records
+from specproof.store.commits import CannotCommit
+from specproof.store.journal import Committing
+from specproof.store.layout import CONFIG, RECORDS
+from specproof.store.repository import Repository
+from specproof.store.snapshots import Snapshot
+from specproof.store.trees import EMPTY
+from specproof.system.git import GitFailed
+
+TRAILER = "Specproof-Ticket"
+_PREFIXES = {"feature": "feat", "issue": "fix", "chore": "chore", "topic": "docs", "prototype": "docs"}
+
+
+class Uncommitted(NamedTuple):
+    operation: Operation
+    base: str
+    after: str
+    paths: frozenset[str]
+
+
+def plan(project: Project, subject: str, base: str = "") -> CommitPlan | None:
+    repository = project.repository
+    return CommitPlan(subject, project.git_mode == "commit", repository.head(), base) if repository else None
+
+
+def subject_for(type: str, title: str) -> str:
+    return title if re.match(r"[a-z]+(\([^()]*\))?!?: ", title) else f"{_PREFIXES[type]}: {title}"
+
+
+def commit_all(project: Project) -> Outcome:
+    """The `commit` command."""
+    if project.repository is None:
+        off = project.git_mode == "off"
+        message = "git is turned off for this project" if off else "this project is not in a git repository"
+        raise refuse("git.off", message, "specproof config git=read" if off else "git init")
+    if project.git_mode != "commit":
+        people.require_person(project, "specproof commit")
+    with project.changing() as board:
+        made, problems = _commit(project, project.repository, None)
+    return Outcome({"commits": made}, problems[0].next if problems else overview.next_step(board), problems)
+
+
+def if_granted(project: Project, operation: Operation) -> str:
+    """Commits what just landed, if the user granted that. Returns the commit, or "" with a warning if parked."""
+    if not (operation.commit and operation.commit.now):
+        return ""
+    made, problems = _commit(project, project.repository, operation.number) if project.repository else ([], [])
+    project.warnings.extend(problems)
+    if not made:
+        project.journal.end_commit()
+    return str(made[0]["commit"]) if made else ""
+
+
+def recover(project: Project) -> None:
+    if not (intent := project.journal.interrupted_commit()):
+        return
+    repository = project.repository
+    if intent.subject and repository and (made := commits.find(repository, intent.parent, intent.subject)):
+        _conclude(project, repository, intent, made)
+    elif not if_granted(project, project.journal.load(intent.operation)):
+        project.journal.end_commit()
+
+
+def uncommitted(
+    project: Project, repository: Repository, head: str, head_tree: str, checkout: Snapshot
+) -> list[Uncommitted]:
+    """What has landed here without reaching a commit. People also commit by hand, so git has the last word."""
+    operations = project.journal.unsettled()
+    if not operations:
+        return []
+    committed_records = repository.committed(head, RECORDS)
+    dirty = project.trees.changes(head_tree, checkout.source)
+    found = []
+    for operation in operations:
+        assert operation.commit
+        own_records = [records.file_of(record.id) for record in operation.records]
+        base = after = EMPTY
+        if operation.change:
+            base, after = operation.commit.base or operation.change.before, operation.change.after
+        touched = repository.changed_between(operation.commit.head, head)
+        changed = project.trees.changes(base, after)
+        paths = {path for path in changed if path in dirty or (touched is not None and path not in touched)}
+        if not paths & dirty.keys() and any(file in committed_records for file in own_records):
+            project.journal.settle(operation.number)
+        # A receipt that is not here went with its change to a stash or another branch.
+        elif all((project.layout.root / file).exists() for file in own_records):
+            found.append(Uncommitted(operation, base, after, frozenset(paths)))
+    return found
+
+
+def none_is_committed(project: Project, operations: Collection[Operation], checkout: Snapshot) -> bool:
+    """Whether no part of these landings has reached a commit."""
+    if not (repository := project.repository):
+        return False
+    head = repository.head()
+    waiting = uncommitted(project, repository, head, repository.as_source(head, checkout.source), checkout)
+    whole = {
+        landing.operation.number
+        for landing in waiting
+        if (change := landing.operation.change)
+        and landing.paths == project.trees.changes(change.before, change.after).keys()
+        and landing.base == change.before
+    }
+    return all(operation.number in whole for operation in operations)
+
+
+def _commit(project: Project, repository: Repository, only: int | None) -> tuple[list[Data], list[Problem]]:
+    checkout, head = project.snapshots.take(), repository.head()
+    head_tree = repository.as_source(head, checkout.source)
+    waiting = uncommitted(project, repository, head, head_tree, checkout)
+    board = project.board()
+    made, problems = [], []
+    held_back: dict[str, str] = {}
+    for position, landing in enumerate(waiting):
+        operation = landing.operation
+        assert operation.commit
+        name = listing(operation.tickets, 1) or operation.kind
+        if only not in (None, operation.number):
+            held_back |= dict.fromkeys(landing.paths, name)
+            continue
+        later = {record.id for other in waiting[position + 1 :] for record in other.operation.records}
+        try:
+            if overlap := sorted(landing.paths & held_back.keys()):
+                raise CannotCommit(f"it builds on {held_back[overlap[0]]}'s uncommitted change to {listing(overlap)}")
+            own_files = _own_files(project, board, operation, later)
+            commit, head_tree = _commit_one(project, repository, landing, head_tree, checkout, own_files)
+            made += (
+                [{"commit": commit, "subject": operation.commit.subject, "tickets": list(operation.tickets)}]
+                if commit
+                else []
+            )
+        except CannotCommit as why:
+            project.journal.park(operation.number, why.reason)
+            held_back |= dict.fromkeys(landing.paths, name)
+            message = f"{name} has landed, but its commit is parked: {why.reason}"
+            problems.append(Problem("commit.parked", message, "mend that, then: specproof commit", why.detail))
+    return made, problems
+
+
+def _commit_one(
+    project: Project,
+    repository: Repository,
+    landing: Uncommitted,
+    head_tree: str,
+    checkout: Snapshot,
+    own_files: Collection[str],
+) -> tuple[str, str]:
+    trees, operation = project.trees, landing.operation
+    assert operation.commit
+    merged = trees.merge(landing.base, head_tree, landing.after, only=landing.paths)
+    if merged.conflicts:
+        raise CannotCommit(f"it cannot be separated from your own uncommitted edits to {listing(merged.conflicts)}")
+    # A file that the user ignores is in no snapshot, and so stays out of the commit too.
+    present = trees.files(checkout.whole)
+    extras = {file: present[file] for file in own_files if file in present}
+    tree = trees.edit(merged.tree, extras)
+    paths = {*trees.changes(head_tree, merged.tree), *extras}
+    commits.check_possible(
+        repository, paths, {path for path in paths if trees.files(tree).get(path) == present.get(path)}
+    )
+    intent = Committing(operation.number, repository.head(), operation.commit.subject)
+    trailers = "".join(f"{TRAILER}: {id}\n" for id in operation.tickets)
+    project.journal.begin_commit(intent)
+    project.listener.doing("Committing")
+    try:
+        committed = commits.commit(repository, trees, tree, paths, f"{intent.subject}\n\n{trailers}")
+    except CannotCommit:
+        project.journal.end_commit()
+        raise
+    commit = repository.head() if committed else ""
+    _conclude(project, repository, intent, commit)
+    return commit, merged.tree
+
+
+def _conclude(project: Project, repository: Repository, intent: Committing, commit: str) -> None:
+    project.journal.settle(intent.operation)
+    try:
+        if commit:
+            commits.catch_up_index(repository, intent.parent, commit)
+    except GitFailed as failure:
+        # The intent stays, so the next command tries again.
+        project.warnings.append(failure.problems[0])
+    else:
+        project.journal.end_commit()
+
+
+def _own_files(project: Project, board: Board, operation: Operation, later: Collection[str]) -> list[str]:
+    """The tickets and records that explain this change, and the approved config that judged it."""
+    ids = {card.id for id in operation.tickets if id in board.cards for card in board.lineage(id)} | {
+        *operation.tickets,
+        "",
+    }
+    if operation.kind == "ship":
+        ids |= {id for id, status in board.status.items() if status in CLOSED}
+        ids |= {fact.ticket for fact in board.all_facts if fact.ticket not in board.cards}
+    files = [board.cards[id].file for id in ids if id in board.cards]
+    files += [records.file_of(fact.id) for fact in board.all_facts if fact.ticket in ids and fact.id not in later]
+    try:
+        settings.approved(project, board)
+    except Refusal:
+        return files
+    return [*files, CONFIG]

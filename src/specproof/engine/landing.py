@@ -1,0 +1,174 @@
+"""Accepting work: the second half of the loop. Verify the tree that will really land, land it, write the receipt."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from specproof.engine import claims, commit, criteria, overview, parents, settings
+from specproof.engine.bench import Bench
+from specproof.engine.project import Project
+from specproof.engine.verify import Verdict, verify
+from specproof.model import regression
+from specproof.model.board import Board
+from specproof.model.card import CHANGED_TESTS, IN_PLACE
+from specproof.model.claim import Answer, Claim, Usage
+from specproof.model.operation import ClaimEdit, Operation, SourceChange
+from specproof.model.problems import Data, Outcome, Problem, Refusal, refuse
+from specproof.model.records import Receipt
+from specproof.model.terms import Terms
+from specproof.store import claims as claim_files
+from specproof.store.snapshots import Snapshot
+
+FILES_SHOWN = 100
+
+
+class Work(NamedTuple):
+    """A change on its way in, whoever made it."""
+
+    terms: Terms
+    title: str
+    checkout: Snapshot
+    old: str
+    new: str
+    answer: Answer
+    claim: Claim | None = None
+    commit_base: str = ""
+
+    @property
+    def is_in_place(self) -> bool:
+        return self.claim is None or self.claim.worker == IN_PLACE
+
+
+def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Sequence[Problem] = ()) -> Outcome:
+    """Call it inside `verifying`. `problems` are those found before any test ran."""
+    board, id = project.board(), work.terms.ticket
+    config = settings.approved(project, board)
+    bench = Bench(project, config, work.checkout, work.old, work.new)
+    may_be_empty = parents.has_delivered_children(board, id) or (work.terms.type == "topic" and work.is_in_place)
+    verdict = verify(bench, work.terms, work.old, work.new, work.answer, may_be_empty=may_be_empty)
+    problems = [*problems, *verdict.problems, *_standing_problems(project, board, work), *_unexplained(work, verdict)]
+    data = _facts(work, verdict)
+    if problems or dry_run:
+        if work.is_in_place or not _unexplained(work, verdict):
+            mend = "restore those tests, or a person will have to review them"
+            problems += (
+                regression.concern_problems(verdict.concerns, mend, needs_person=True, setup_files=verdict.setup_files)
+                if problems or verdict.concerns
+                else []
+            )
+        status = board.status.get(id, "refused" if problems else "todo")
+        return Outcome(data | {"status": status, "landed": False, "dry_run": dry_run}, "", problems, verdict.warnings)
+    with project.changing() as board:
+        # The tests took time, and the project did not stand still.
+        settings.approved(project, board)
+        if late := _standing_problems(project, board, work):
+            raise Refusal(*late)
+        if claim_files.load(project.layout, id) != work.claim:
+            raise refuse(
+                "ticket.unclaimed", f"{id} was released or changed while it was verified", f"specproof show {id}"
+            )
+        operation = parents.perform_and_close(project, board, _landing(project, board, work, verdict))
+        made = commit.if_granted(project, operation)
+    board = project.board()
+    completed = [record.ticket for record in operation.records[1:]]
+    data |= {"status": board.status[id], "landed": True, "commit": made, "completed": completed}
+    waiting = review_problems(project, board, id, verdict.setup_files)
+    return Outcome(data, overview.next_step(board) if not waiting else waiting[0].next, waiting, verdict.warnings)
+
+
+def review_problems(project: Project, board: Board, id: str, setup_files: Sequence[str] = ()) -> list[Problem]:
+    """What a person must look at before this landed ticket is done."""
+    receipt = criteria.receipt_of(project, board, id)
+    awaiting = board.awaiting(id)
+    concerns = receipt.concerns if CHANGED_TESTS in awaiting else ()
+    problems = regression.concern_problems(
+        concerns, f"specproof approve {id}", needs_person=True, setup_files=setup_files
+    )
+    for criterion in (proof.criterion for proof in receipt.proofs if proof.criterion.key in awaiting):
+        message = f"{criterion.id} needs a person's check: {criterion.text}"
+        problems.append(
+            Problem("proof.manual", message, f"specproof approve {criterion.ticket}.{criterion.id}", needs_person=True)
+        )
+    return problems
+
+
+def _standing_problems(project: Project, board: Board, work: Work) -> list[Problem]:
+    id = work.terms.ticket
+    if id not in board.cards:
+        if work.claim:
+            raise refuse(
+                "spec.changed", f"{id}'s file is gone or cannot be read", "restore it; specproof check names the fault"
+            )
+        return []
+    problems = list(board.obstacles(id))
+    if work.claim and not any(problem.code == "spec.changed" for problem in problems):
+        problems += claims.edited_since(project, board, work.claim)
+    return problems
+
+
+def _unexplained(work: Work, verdict: Verdict) -> list[Problem]:
+    """Nobody watched a headless worker, so it must account for each test that it touched."""
+    concerns = [] if work.is_in_place else [concern for concern in verdict.concerns if not concern.reason]
+    mend = "restore each of those tests, or give the reason in `changed_tests`"
+    return regression.concern_problems(concerns, mend, needs_person=False, setup_files=verdict.setup_files)
+
+
+def _facts(work: Work, verdict: Verdict) -> Data:
+    proofs = {proof.criterion.key: proof for proof in verdict.proofs}
+    return {
+        "id": work.terms.ticket,
+        "title": work.title,
+        "files": list(verdict.files[:FILES_SHOWN]),
+        "files_total": len(verdict.files),
+        "checked_by": verdict.checked_by,
+        "verification": criteria.VERIFICATION[verdict.checked_by],
+        "tests": verdict.report.counts(),
+        "criteria": [
+            criteria.view(
+                name, criterion, [proofs[criterion.key]] if criterion.key in proofs else [], criterion.kind != "manual"
+            )
+            for name, criterion in work.terms.criteria.items()
+        ],
+    }
+
+
+def _landing(project: Project, board: Board, work: Work, verdict: Verdict) -> Operation:
+    id, claim, answer = work.terms.ticket, work.claim, work.answer
+    notes = [
+        *([answer.notes] if isinstance(answer.notes, str) else answer.notes),
+        *answer.deviations,
+        *answer.contract_requests,
+    ]
+    # A feature's slices are typed as chores unless told otherwise, but they are features to a changelog.
+    types = [card.type for card in board.lineage(id)] if id in board.cards else ["chore"]
+    subject = commit.subject_for(next((type for type in types if type != "chore"), "chore"), work.title)
+    plan = commit.plan(project, subject, work.commit_base)
+    receipt = Receipt(
+        ticket=id,
+        title=work.title,
+        summary=answer.summary[:2000],
+        worker=claim.worker if claim else IN_PLACE,
+        tries=claim.tries if claim else 0,
+        usage=claim.usage if claim else Usage(),
+        files=tuple(verdict.files),
+        base=claim.origin.commit if claim else plan.head if plan else "",
+        old_source=work.old,
+        new_source=work.new,
+        checked_by=verdict.checked_by,
+        counts=verdict.report.counts(),
+        proofs=tuple(verdict.proofs),
+        concerns=tuple(verdict.concerns),
+        roster=verdict.roster,
+        notes=tuple((note if isinstance(note, str) else json.dumps(note))[:2000] for note in notes[:50] if note),
+    )
+    return Operation(
+        kind="land",
+        summary=f"land {id}: {work.title}",
+        tickets=(id,),
+        change=SourceChange(work.old, work.new),
+        writes=None if work.is_in_place else SourceChange(work.old, work.new),
+        records=(parents.with_children(board, receipt),),
+        claims={id: ClaimEdit(None, None)} if claim else {},
+        commit=plan,
+        restore_point=work.checkout.whole,
+    )

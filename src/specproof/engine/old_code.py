@@ -1,0 +1,87 @@
+"""What a change made in place is compared with."""
+
+from msgspec import Struct
+
+from specproof.engine import commit
+from specproof.engine.project import Project
+from specproof.model.claim import Origin
+from specproof.model.operation import Operation
+from specproof.model.problems import refuse
+from specproof.store import documents
+from specproof.store.snapshots import Snapshot
+
+
+class _Landed(Struct, frozen=True):
+    """Without commits, this stands in for HEAD."""
+
+    tree: str
+    operation: int
+
+
+def origin_at(project: Project, tree: str) -> Origin:
+    repository = project.repository
+    if not repository:
+        return Origin(tree, project.journal.latest())
+    return Origin(tree, project.journal.latest(), repository.head(), repository.branch_tips())
+
+
+def from_head(project: Project, checkout: Snapshot) -> str:
+    """HEAD, plus whatever has landed and is not committed yet."""
+    repository = project.repository
+    if not (repository and (head := repository.head())):
+        return _last_landed(project, checkout)
+    tree = repository.as_source(head, checkout.source)
+    for landing in commit.uncommitted(project, repository, head, tree, checkout):
+        tree = project.trees.merge(landing.base, tree, landing.after, only=landing.paths).tree
+    return tree
+
+
+def moved_forward(project: Project, origin: Origin, checkout: Snapshot) -> str:
+    """The tree at the claim, plus what others have landed or been pulled in since."""
+    tree = _with_landings(project, origin.tree, origin.operation)
+    if repository := project.repository:
+        for step in repository.pulled(origin.commit, repository.head(), origin.branch_tips):
+            before, after = (repository.as_source(commit, checkout.source) for commit in step)
+            tree = project.trees.merge(before, tree, after, on_conflict="theirs").tree
+    return tree
+
+
+def commit_base(project: Project, origin: Origin, old: str, checkout: Snapshot) -> str:
+    """`old`, plus the part of the change that the user has committed since the claim."""
+    repository = project.repository
+    if not repository or (head := repository.head()) == origin.commit or not head:
+        return old
+    committed = project.trees.files(from_head(project, checkout))
+    touched = repository.changed_between(origin.commit, head) or ()
+    in_change = project.trees.changes(old, checkout.source)
+    return project.trees.edit(old, {path: committed.get(path) for path in touched if path in in_change})
+
+
+def first_snapshot(project: Project) -> Operation | None:
+    return next((op for op in map(project.journal.load, project.journal.numbers()) if op.restore_point), None)
+
+
+def _last_landed(project: Project, checkout: Snapshot) -> str:
+    memo = project.layout.private / "landed.json"
+    if memo.exists():
+        landed: _Landed = documents.load_state(memo, _Landed, f"delete {memo}")
+    elif first := first_snapshot(project):
+        landed = _Landed(project.snapshots.split(first.restore_point).source, first.number)
+    else:
+        with project.changing():
+            project.perform(Operation(kind="init", summary="first snapshot", restore_point=checkout.whole))
+        message = "there was no commit or snapshot to compare with; one was taken just now"
+        raise refuse("change.empty", message, "make the change, then submit it")
+    latest = project.journal.latest()
+    tree = _with_landings(project, landed.tree, landed.operation)
+    if tree != landed.tree:
+        project.trees.keep(tree)
+        documents.save(memo, _Landed(tree, latest))
+    return tree
+
+
+def _with_landings(project: Project, tree: str, since: int) -> str:
+    for operation in project.journal.since(since):
+        if change := operation.change:
+            tree = project.trees.merge(change.before, tree, change.after, on_conflict="theirs").tree
+    return tree

@@ -1,0 +1,150 @@
+"""Where things stand. These are the frequent commands: they read the board and nothing else."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from heapq import nsmallest
+
+from specproof.engine.project import Project
+from specproof.model.board import Board
+from specproof.model.card import CLOSED, IN_PLACE, STATUSES, Card
+from specproof.model.problems import Data, Outcome, Problem
+
+LIST_ROWS = 50
+SHORT_ROWS = 10
+_TITLE_WIDTH = 200
+
+
+def status(project: Project) -> Outcome:
+    board = project.board()
+    counts = Counter(board.status.values())
+    live = [card for card in board.cards.values() if card.criteria and not board.is_archived(card.id)]
+    evidenced = [card for card in live if card.id in board.receipts or card.id in board.children]
+    waiting, active = _waiting(board), _with_status(board, ("building", "blocked"))
+    data = {
+        "counts": {status: counts[status] for status in STATUSES},
+        "total": len(board.cards),
+        "criteria": {
+            "total": sum(len(card.criteria) for card in live),
+            "proven": sum(bool(board.provers(card.id, key)) for card in evidenced for key in card.criteria),
+        },
+        "unshipped": len(unshipped(board)),
+        "waiting": [row(board, card) | {"next": command} for card, command in waiting[:SHORT_ROWS]],
+        "waiting_total": len(waiting),
+        "active": [row(board, card) for card in active[:SHORT_ROWS]],
+        "active_total": len(active),
+        "ready": [row(board, card) for card in board.ready[:3]],
+        "ready_total": len(board.ready),
+    }
+    return Outcome(data, next_step(board), warnings=[*_bounded(board.faults()), *_parked(project)])
+
+
+def next_work(project: Project, limit: int = SHORT_ROWS) -> Outcome:
+    board = project.board()
+    data = {"tickets": [row(board, card) for card in board.ready[:limit]], "total": len(board.ready)}
+    step = _start_command(board.ready[0]) if board.ready else next_step(board)
+    return Outcome(data, step, warnings=_bounded(board.unreadable if board.ready else board.faults()))
+
+
+def list_tickets(project: Project, *, everything: bool = False, status: str = "") -> Outcome:
+    board = project.board()
+    cards = [
+        card
+        for card in board.cards.values()
+        if (board.status[card.id] == status if status else everything or not board.is_archived(card.id))
+    ]
+    cards.sort(key=lambda card: (board.status[card.id] in CLOSED, card.created, card.id))
+    shown = cards if everything else cards[:LIST_ROWS]
+    data = {"tickets": [row(board, card) for card in shown], "total": len(cards if status else board.cards)}
+    return Outcome(data, next_step(board), warnings=board.unreadable if everything else _bounded(board.unreadable))
+
+
+def columns(project: Project) -> Outcome:
+    board = project.board()
+    grouped: dict[str, list[Card]] = {status: [] for status in STATUSES}
+    for card in board.cards.values():
+        grouped[board.status[card.id]].append(card)
+    data = [
+        {"status": status, "total": len(cards), "tickets": [row(board, card) for card in _oldest(cards)]}
+        for status, cards in grouped.items()
+    ]
+    return Outcome({"columns": data}, next_step(board), warnings=_bounded(board.faults()))
+
+
+def row(board: Board, card: Card) -> Data:
+    status = board.status[card.id]
+    data: Data = {"id": card.id, "title": card.title[:_TITLE_WIDTH], "type": card.type, "status": status}
+    if card.parent:
+        data["parent"] = card.parent
+    if board.is_shipped(card.id):
+        data["shipped"] = True
+    elif status in ("building", "blocked"):
+        data["worker"] = board.holds[card.id].worker
+    elif status not in (*CLOSED, "review") and (obstacle := next(board.obstacles(card.id), None)):
+        data["held_by"] = obstacle.code
+    return data
+
+
+def unshipped(board: Board) -> list[str]:
+    return [id for id in board.receipts if board.status[id] == "done" and not board.is_shipped(id)]
+
+
+def next_step(board: Board) -> str:
+    """The one command that moves the project on."""
+    for card in _with_status(board, ("review",)):
+        return board.review_command(card.id)
+    for card in _with_status(board, ("building",)):
+        return f"specproof submit {card.id}" if board.holds[card.id].worker == IN_PLACE else "specproof run"
+    if board.ready:
+        return _start_command(board.ready[0])
+    for _, command in _waiting(board):
+        return command
+    if unshipped(board):
+        return "specproof ship"
+    for card in _with_status(board, ("blocked",)):
+        return f"specproof show {card.id}"
+    if any(status not in CLOSED for status in board.status.values()):
+        return "specproof check"
+    return 'specproof new "TITLE"'
+
+
+def _start_command(card: Card) -> str:
+    return f"specproof run {card.id}" if card.type == "feature" or card.parent else f"specproof start {card.id}"
+
+
+def _waiting(board: Board) -> list[tuple[Card, str]]:
+    """What only a person can move, with the command that does."""
+    reviews = [(card, board.review_command(card.id)) for card in _with_status(board, ("review",))]
+    specs = [
+        (card, f"specproof approve {card.id}")
+        for card in board.cards.values()
+        if (card.needs_approval or card.id in board.approvals)
+        and not board.is_archived(card.id)
+        and board.spec_problem(card)
+    ]
+    return reviews + sorted(specs, key=lambda pair: (pair[0].created, pair[0].id))
+
+
+def _with_status(board: Board, statuses: Sequence[str]) -> list[Card]:
+    ids = board.receipts if "review" in statuses else board.holds
+    cards = [board.cards[id] for id in ids if board.status.get(id) in statuses]
+    return sorted(cards, key=lambda card: (card.created, card.id))
+
+
+def _oldest(cards: Sequence[Card]) -> list[Card]:
+    return nsmallest(SHORT_ROWS, cards, key=lambda card: (card.created, card.id))
+
+
+def _bounded(problems: Sequence[Problem]) -> list[Problem]:
+    rest = len(problems) - SHORT_ROWS
+    more = [Problem("output.cut", f"{rest:,} more problems", "specproof check")] if rest > 0 else []
+    return [*problems[:SHORT_ROWS], *more]
+
+
+def _parked(project: Project) -> list[Problem]:
+    folder = project.layout.uncommitted
+    if not folder.is_dir():
+        return []
+    parked = sum(entry.name.isdecimal() and entry.stat().st_size > 0 for entry in os.scandir(folder))
+    message = f"{parked} landed but could not be committed"
+    return [Problem("commit.parked", message, "specproof commit")] if parked else []

@@ -1,0 +1,25 @@
+"""Which decisions belong to people, and whether a person is making this one."""
+
+import os
+
+from specproof.engine.project import Project
+from specproof.hosts import markers
+from specproof.model.problems import refuse
+from specproof.system import processes, user
+
+
+def stand_in(project: Project) -> str:
+    """Who is calling in a person's place, or ""."""
+    if os.environ.get("SPECPROOF_TICKET") or str(project.layout.local) in processes.inherited_values(
+        "SPECPROOF_PROJECT"
+    ):
+        return "a worker that specproof started"
+    return markers.calling_agent()
+
+
+def require_person(project: Project, command: str) -> str:
+    """Returns the person's name."""
+    if who := stand_in(project):
+        message = f"this decision belongs to a person, and this shell belongs to {who}"
+        raise refuse("approval.refused", message, f"ask a person to run this in their own terminal: {command}")
+    return user.name(project.layout.root)

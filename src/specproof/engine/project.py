@@ -1,0 +1,155 @@
+"""An open project: what every use case starts from.
+
+Agents ask for the status hundreds of times an hour, so whatever that does not need is imported on first use.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from specproof.model.board import Board
+from specproof.model.problems import Problem, refuse
+from specproof.store import index, layout
+
+if TYPE_CHECKING:
+    from specproof.model.operation import Operation
+    from specproof.model.ticket import Ticket
+    from specproof.store.journal import Journal
+    from specproof.store.repository import Repository
+    from specproof.store.snapshots import Snapshots
+    from specproof.store.trees import Trees
+
+
+class Listener:
+    """Hears what a long use case is doing. This one ignores it all."""
+
+    def doing(self, activity: str, done: int = 0, total: int = 0) -> None:
+        """What is under way now. It replaces the last activity."""
+
+    def happened(self, event: str, text: str, problems: Sequence[Problem] = ()) -> None:
+        """A step of a run that is worth keeping on the screen."""
+
+
+class Project:
+    def __init__(self, where: layout.Layout, listener: Listener | None = None) -> None:
+        self.layout = where
+        self.listener = listener or Listener()
+        self.warnings: list[Problem] = []
+        """What came up along the way, whichever use case was running."""
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str] = ".", listener: Listener | None = None) -> Project:
+        """Finds the project at or above `folder`, and finishes any operation that was interrupted."""
+        project = cls(layout.find(Path(folder)), listener)
+        if project._was_interrupted():
+            from specproof.system import locks
+
+            if not locks.is_ours(project.layout.lock("state")):
+                with locks.lock(project.layout.lock("state"), patience=0) as acquired:
+                    if acquired:
+                        project._recover()
+        return project
+
+    def board(self) -> Board:
+        return index.load_board(self.layout)
+
+    def lineage(self, board: Board, id: str) -> list[Ticket]:
+        """A ticket and its ancestors in full."""
+        from specproof.model.ticket import Ticket
+        from specproof.store import tickets
+
+        return [
+            tickets.load(self.layout, card.file) if card.file else Ticket(card.id, card.title, card.type)
+            for card in board.lineage(id)
+        ]
+
+    @contextmanager
+    def changing(self) -> Iterator[Board]:
+        """The one way to change anything: holds the state lock, and yields the board as it is under that lock."""
+        from specproof.system import locks
+
+        self.refuse_workers()
+        self.layout.prepare()
+        is_nested = locks.is_ours(self.layout.lock("state"))
+        with locks.lock(self.layout.lock("state")):
+            if not is_nested and self._was_interrupted():
+                self._recover()
+            yield self.board()
+
+    @contextmanager
+    def verifying(self) -> Iterator[None]:
+        """Verifying and landing happen one at a time. Take this before `changing`, never inside it."""
+        from specproof.system import locks
+
+        self.layout.prepare()
+        self.listener.doing("Waiting for another verification to finish")
+        with locks.lock(self.layout.lock("verify")):
+            self.listener.doing("Reading the change")
+            yield
+
+    def perform(self, operation: Operation) -> Operation:
+        """Gives the operation's records their ids and carries it out. Call it inside `changing`."""
+        from msgspec.structs import replace
+
+        from specproof.store import records
+        from specproof.system import user
+
+        stamped = list(operation.records)
+        if any(not record.id for record in stamped):
+            at = max((fact.at for fact in self.board().all_facts), default="")
+            for position, record in enumerate(stamped):
+                at = record.at or user.now(after=at)
+                stamped[position] = record if record.id else records.stamped(record, at)
+        return self.journal.perform(replace(operation, records=tuple(stamped)))
+
+    def refuse_workers(self) -> None:
+        is_ours = os.environ.get("SPECPROOF_PROJECT") == str(self.layout.local)
+        if is_ours or os.environ.get("SPECPROOF_WORKSPACE") == str(self.layout.root):
+            message = "a worker or a test cannot change the project that judges it"
+            raise refuse("worker.forbidden", message, "edit files in the workspace and exit; specproof does the rest")
+
+    @cached_property
+    def git_mode(self) -> str:
+        from specproof.store import personal
+
+        return personal.get(self.layout, "git")
+
+    @cached_property
+    def trees(self) -> Trees:
+        from specproof.store.trees import Trees
+
+        return Trees(self.layout)
+
+    @cached_property
+    def repository(self) -> Repository | None:
+        from specproof.store.repository import Repository
+
+        return None if self.git_mode == "off" else Repository.holding(self.layout, self.trees)
+
+    @cached_property
+    def snapshots(self) -> Snapshots:
+        from specproof.store.snapshots import Snapshots
+
+        return Snapshots(self.layout, self.trees, self.repository.git if self.repository else None)
+
+    @cached_property
+    def journal(self) -> Journal:
+        from specproof.store.journal import Journal
+
+        return Journal(self.layout, lambda: self.trees)
+
+    def _was_interrupted(self) -> bool:
+        folder = self.layout.unfinished
+        return folder.is_dir() and any(name.endswith(".json") for name in os.listdir(folder))
+
+    def _recover(self) -> None:
+        from specproof.engine import commit
+
+        if note := self.journal.recover():
+            self.warnings.append(note)
+        commit.recover(self)

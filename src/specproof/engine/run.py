@@ -1,0 +1,238 @@
+"""Building everything that is ready with a headless worker, one ticket at a time."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import count as counting
+
+from msgspec.structs import replace
+
+from specproof import workers
+from specproof.engine import attempt, claims, landing, overview, parents, settings
+from specproof.engine.landing import Work
+from specproof.engine.project import Project
+from specproof.model.board import Board
+from specproof.model.card import CLOSED, IN_PLACE
+from specproof.model.claim import Claim
+from specproof.model.config import Config
+from specproof.model.problems import Data, Outcome, Problem, Refusal, count, listing
+from specproof.store import claims as claim_files
+from specproof.store.journal import Overwrite
+from specproof.store.workspace import Workspace
+from specproof.system import locks
+from specproof.workers.command import CommandWorker
+from specproof.workers.contract import Worker
+
+# How often a landing starts over because the user saved one of its files during the tests.
+_LANDING_RACES = 3
+
+
+def run(project: Project, name: str = "", *, worker: str | Worker = "", worker_cmd: str = "") -> Outcome:
+    """Running it again resumes. Naming a blocked ticket gives it a fresh set of tries."""
+    project.refuse_workers()
+    board = project.board()
+    named = board.find(name).id if name else ""
+    config = settings.approved(project, board)
+    built: list[Data] = []
+    problems: list[Problem] = []
+    seen: set[str] = set()
+    try:
+        while id := _pick(project, board := project.board(), named, seen):
+            seen.add(id)
+            if isinstance(worker, str):
+                worker = (
+                    CommandWorker(worker_cmd)
+                    if worker_cmd
+                    else workers.named(worker or config.run.worker, config.run.model)
+                )
+            with locks.lock(project.layout.lock(id), patience=0.2) as is_ours:
+                if is_ours and (outcome := _build(project, id, worker, retry=id == named)):
+                    built.append(outcome.data)
+                    project.warnings.extend(outcome.warnings)
+    except Refusal as refusal:
+        problems.extend(refusal.problems)
+    board = project.board()
+    stopped = bool(problems)
+    problems = list(dict.fromkeys([*problems, *_left_over(project, board, named, stopped=stopped)]))
+    data: Data = {"tickets": built[: overview.LIST_ROWS], "total": len(built)}
+    if subject := named or (built[0]["id"] if len(built) == 1 else ""):
+        data["status"] = board.status.get(subject)
+    return Outcome(data, problems[0].next if stopped else overview.next_step(board), problems)
+
+
+def _pick(project: Project, board: Board, named: str, seen: Collection[str]) -> str:
+    """Interrupted work first, then the best of what is ready."""
+    wanted = set(board.family(named)) if named else board.cards.keys()
+    resumable = [
+        id
+        for id, hold in board.holds.items()
+        if hold.worker != IN_PLACE
+        and hold.checkout == project.layout.checkout
+        and (board.status.get(id) == "building" or (id == named and board.status[id] == "blocked"))
+        and not any(board.obstacles(id))
+    ]
+    # A topic is a conversation, so no worker takes one up unasked.
+    ready = [card.id for card in board.ready if card.type != "topic" or card.id == named]
+    return next((id for id in (*resumable, *ready) if id in wanted and id not in seen), "")
+
+
+def _build(project: Project, id: str, worker: Worker, *, retry: bool) -> Outcome | None:
+    """Drives one claim through its states. None if someone else took the ticket first."""
+    with _free_workspace(project) as workspace:
+        with project.changing() as board:
+            claim = claim_files.load(project.layout, id)
+            if (
+                id in board.receipts
+                or id in board.drops
+                or (claim and (claim.worker == IN_PLACE or (claim.state == "blocked" and not retry)))
+            ):
+                return None
+            if claim is None:
+                claim = claims.take(project, board, id, worker.name)
+            claim = replace(claim, worker=worker.name)
+            if claim.state == "blocked":
+                claim = replace(claim, state="out", tries=0)
+            elif _only_needs_checking(board, claim):
+                claim = replace(claim, state="in", work=claim.origin.tree)
+        project.listener.happened("ticket", f"{id} {board.cards[id].title}")
+        outcome = Outcome({"id": id, "title": board.cards[id].title})
+        while claim.state != "blocked":
+            claim_files.save(project.layout, id, claim)
+            config = _cleared_to_go(project, claim)
+            if claim.state == "out":
+                claim = attempt.work(project, config, claim, worker, workspace)
+                project.listener.happened(
+                    "handed in",
+                    f"try {claim.tries}: the worker says {claim.answer.outcome}: {claim.answer.summary}".rstrip(": "),
+                )
+                continue
+            claim, outcome = _judge(project, claim, board.cards[id].title)
+            if outcome.data.get("landed"):
+                project.listener.happened(
+                    "landed", f"verified and landed: {count(outcome.data['files_total'], 'file')}"
+                )
+                break
+            project.listener.happened("refused", "refused", outcome.problems)
+            claim = claim.refused(tuple(outcome.problems), config.run.repairs)
+        else:
+            claim_files.save(project.layout, id, claim)
+            outcome.data.update(status="blocked")
+        attempt.vacate(project, workspace)
+    return outcome._replace(data=outcome.data | {"tries": claim.tries, "kept_in": str(attempt.folder_of(project, id))})
+
+
+def _only_needs_checking(board: Board, claim: Claim) -> bool:
+    is_built = all(criterion.kind in ("command", "manual") for criterion in claim.terms.criteria.values())
+    return is_built and not claim.tries and parents.has_delivered_children(board, claim.terms.ticket)
+
+
+def _cleared_to_go(project: Project, claim: Claim) -> Config:
+    """An edit to the real ticket or config is not the worker's to repair, so it stops the run."""
+    board, id = project.board(), claim.terms.ticket
+    board.find(id)
+    if problems := list(board.obstacles(id)) or claims.edited_since(project, board, claim):
+        raise Refusal(*problems)
+    return settings.approved(project, board)
+
+
+def _judge(project: Project, claim: Claim, title: str) -> tuple[Claim, Outcome]:
+    """Applies the work to the latest tree and hands it to `accept`."""
+    id, answer = claim.terms.ticket, claim.answer
+    data = {"id": id, "title": title}
+    if answer.outcome != "done":
+        asks = answer.outcome == "question"
+        message = f"the worker {'asks' if asks else 'gave up'}: {answer.summary[:1000] or 'it did not say why'}"
+        step = f"{'answer' if asks else 'help'} in the ticket's text, then: specproof run {id}"
+        return claim, Outcome(data, problems=[Problem(f"worker.{answer.outcome}", message, step, needs_person=asks)])
+    with project.verifying():
+        for races_left in reversed(range(_LANDING_RACES)):
+            checkout = project.snapshots.take()
+            merged = project.trees.merge(claim.origin.tree, checkout.source, claim.work, on_conflict="mark")
+            if merged.conflicts:
+                project.trees.keep(checkout.source, merged.tree)
+                claim = replace(
+                    claim,
+                    origin=replace(claim.origin, tree=checkout.source),
+                    work=merged.tree,
+                    conflicts=(*claim.conflicts, *merged.conflicts),
+                )
+            if conflicts := merged.conflicts or _unresolved(project, claim):
+                message = f"the project changed meanwhile, in conflict with this work: {listing(conflicts)}"
+                return claim, Outcome(
+                    data,
+                    problems=[
+                        *claim.problems,
+                        Problem("change.conflict", message, "resolve the conflict markers, keeping both changes"),
+                    ],
+                )
+            try:
+                work = Work(claim.terms, title, checkout, checkout.source, merged.tree, answer, claim)
+                return claim, landing.accept(project, work, problems=claim.problems)
+            except Overwrite as overwrite:
+                if not races_left or project.snapshots.take().source == checkout.source:
+                    return claim, Outcome(data, problems=overwrite.problems)
+    raise AssertionError("the last race returns")
+
+
+def _unresolved(project: Project, claim: Claim) -> list[str]:
+    """Files that still hold the markers of a conflict that we handed back."""
+    if not claim.conflicts:
+        return []
+    present = project.trees.files(claim.work)
+    return [
+        path
+        for path in claim.conflicts
+        if path in present and b"<<<<<<< latest" in project.trees.read(present[path].blob)
+    ]
+
+
+@contextmanager
+def _free_workspace(project: Project) -> Iterator[Workspace]:
+    for slot in counting(1):
+        with locks.lock(project.layout.lock(f"slot-{slot}"), patience=0) as is_ours:
+            if is_ours:
+                workspace = Workspace(project.layout, project.trees, project.snapshots, slot)
+                attempt.rescue(project, workspace)
+                yield workspace
+                return
+
+
+def _left_over(project: Project, board: Board, named: str, *, stopped: bool) -> Iterator[Problem]:
+    """Why the run is not the end of the story."""
+    ids = [
+        id for id in (board.family(named) if named in board.cards else board.cards) if board.status[id] not in CLOSED
+    ]
+    if named and board.status.get(named) == "dropped":
+        yield Problem("ticket.closed", f"{named} was dropped", f"specproof reopen {named}")
+    notable = [
+        id
+        for id in ids
+        if board.status[id] in ("review", "blocked")
+        or named
+        or board.spec_problem(board.cards[id])
+        or id in board.holds
+    ]
+    for id in notable[: overview.SHORT_ROWS]:
+        claim = claim_files.load(project.layout, id)
+        if board.status[id] == "review":
+            yield from landing.review_problems(project, board, id)
+        elif claim and claim.state == "blocked":
+            yield from claim.problems
+            if claim.answer.outcome == "done":
+                tries, kept = count(claim.tries, "try", "tries"), attempt.folder_of(project, id)
+                message = f"{id} is blocked after {tries}; its work is kept in {kept}"
+                yield Problem("ticket.blocked", message, f"specproof run {id}")
+        elif stopped:
+            continue
+        elif obstacles := [p for p in board.obstacles(id) if p.code != "ticket.children_open"]:
+            yield from (
+                problem
+                for problem in obstacles
+                if id == named
+                or problem.code != "ticket.waiting"
+                or not board.children.get(named)
+                or not set(board.cards[id].deps) <= set(ids)
+            )
+        elif claim and named:
+            yield claims.claimed(project, board, id)
+    if not named and not stopped and not board.ready:
+        yield from (fault for fault in board.faults()[: overview.SHORT_ROWS] if fault.code.startswith("graph."))

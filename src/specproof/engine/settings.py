@@ -1,0 +1,136 @@
+"""Reading and changing settings. A change to policy takes effect only once a person has approved it."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from specproof.engine import overview, people
+from specproof.engine.project import Project
+from specproof.model.board import Board
+from specproof.model.config import SETTINGS, Config
+from specproof.model.operation import Edit, Operation
+from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
+from specproof.model.records import Policy
+from specproof.store import config as config_file
+from specproof.store import personal, records
+from specproof.store.layout import CONFIG
+
+APPROVE = "specproof approve config"
+
+
+def approved(project: Project, board: Board) -> Config:
+    """The config, provided that its policy is the one that a person approved."""
+    config = config_file.load(project.layout)
+    if problems := unapproved(project, board, config):
+        raise Refusal(*problems)
+    return config
+
+
+def unapproved(project: Project, board: Board, config: Config) -> list[Problem]:
+    changes = policy_changes(project, board, config)
+    message = f"{listing(change['key'] for change in changes)} changed in {CONFIG} without approval"
+    detail = "\n".join(f"{change['key']}: {change['approved']!r} -> {change['now']!r}" for change in changes)
+    return [Problem("config.changed", message, APPROVE, detail, needs_person=True)] if changes else []
+
+
+def policy_changes(project: Project, board: Board, config: Config) -> list[Data]:
+    latest = [fact for fact in board.facts if fact.kind == "policy"][-1:]
+    policies = records.of_type(project.layout, latest, Policy)
+    # A setting that is newer than the approval was approved at its default.
+    before = Config().policy() | policies[0].settings if policies else {}
+    return [
+        {"key": key, "approved": before.get(key), "now": now}
+        for key, now in config.policy().items()
+        if before.get(key) != now
+    ]
+
+
+def show(project: Project, keys: tuple[str, ...] = ()) -> Outcome:
+    config, board = config_file.load(project.layout), project.board()
+    values = {key: config.get(key) for key in SETTINGS} | {
+        key: personal.get(project.layout, key) for key in personal.CHOICES
+    }
+    data = {"settings": {key: values[_known(key)] for key in keys} or values, "file": CONFIG}
+    waiting = unapproved(project, board, config)
+    return Outcome(data, APPROVE if waiting else overview.next_step(board), warnings=waiting)
+
+
+def change(project: Project, assignments: Mapping[str, str | None]) -> Outcome:
+    """None resets a setting. A key that ends in `+` adds to a list."""
+    with project.changing():
+        before = config_file.read(project.layout)
+        config = config_file.parse(before)
+        shared: dict[str, Any] = {}
+        own: dict[str, str] = {}
+        for typed, text in assignments.items():
+            key = _known(typed.removesuffix("+"))
+            if key in personal.CHOICES:
+                own[key] = checked_choice(project, key, text)
+            else:
+                shared[key] = _typed(config, key, text, append=typed.endswith("+"))
+        write(project, before, shared)
+        for key, value in own.items():
+            personal.put(project.layout, key, value)
+    return show(project, tuple(key.removesuffix("+") for key in assignments))
+
+
+def write(project: Project, before: str, values: Mapping[str, Any]) -> None:
+    after = edited(before, values)
+    if after != before:
+        project.perform(
+            Operation(kind="config", summary=f"config {', '.join(values)}", edits={CONFIG: Edit(before, after)})
+        )
+
+
+def edited(before: str, values: Mapping[str, Any]) -> str:
+    after = config_file.edit(before, values)
+    try:
+        config_file.parse(after)
+    except Refusal as refusal:
+        reason = refusal.problems[0].message.partition(": ")[2]
+        raise refuse("config.invalid", reason, "nothing was changed; give another value") from None
+    return after
+
+
+def checked_choice(project: Project, key: str, text: str | None) -> str:
+    choice = personal.CHOICES[key]
+    value = (text or choice.values[0]).strip().lower()
+    if value not in choice.values:
+        raise refuse(
+            "config.invalid",
+            f"{key} is one of {', '.join(choice.values)}",
+            f"specproof config {key}={choice.values[0]}",
+        )
+    # `off` loosens too: it changes what counts as the old code.
+    if choice.is_grant and value != personal.get(project.layout, key):
+        people.require_person(project, f"specproof config {key}={value}")
+    return value
+
+
+def _known(key: str) -> str:
+    known = [*SETTINGS, *personal.CHOICES]
+    if key.strip().lower() not in known:
+        close = difflib.get_close_matches(key.lower(), known, 1) or [name for name in known if key.lower() in name]
+        raise refuse(
+            "config.invalid", f"there is no setting {key!r}", f"specproof config {close[0] if close else ''}".strip()
+        )
+    return key.strip().lower()
+
+
+def _typed(config: Config, key: str, text: str | None, *, append: bool) -> Any:
+    default = Config().get(key)
+    if text is None:
+        return default
+    if isinstance(default, list):
+        items = [item.strip().strip("\"'") for item in text.strip().removeprefix("[").removesuffix("]").split(",")]
+        return list(dict.fromkeys([*(config.get(key) if append else ()), *filter(None, items)]))
+    if append:
+        raise refuse("config.invalid", f"{key} is not a list", f"specproof config {key}=VALUE")
+    if isinstance(default, int):
+        try:
+            return msgspec.convert(text.strip(), int | float, strict=False)
+        except msgspec.ValidationError:
+            raise refuse("config.invalid", f"{key} is a number", f"specproof config {key}={default}") from None
+    return text

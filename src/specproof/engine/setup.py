@@ -1,0 +1,122 @@
+"""Adopting a folder as a project."""
+
+import os
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from specproof.engine import overview, settings
+from specproof.engine.bench import Bench
+from specproof.engine.project import Listener, Project
+from specproof.model.config import Config
+from specproof.model.operation import Edit, Operation
+from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
+from specproof.model.records import Baseline, Policy
+from specproof.model.roster import roster_of
+from specproof.store import config as config_file
+from specproof.store import layout, personal
+from specproof.store.layout import CONFIG
+from specproof.toolchains import detect
+
+# A slow suite should not hold up the first minute. Its starting point is then taken at the first ship.
+FIRST_RUN_SECONDS = 60
+
+
+def init(
+    folder: str | os.PathLike[str] = ".",
+    *,
+    name: str = "",
+    git: str = "",
+    test: str | None = None,
+    experience: str = "",
+    overwrite: bool = False,
+    listener: Listener | None = None,
+) -> Outcome:
+    """A second `init` keeps the config unless told to overwrite it, and never approves a change of policy."""
+    root = Path(folder).resolve()
+    if root in (Path.home().resolve(), Path(root.anchor)):
+        raise refuse("project.too_wide", f"{root} is not a project's folder", "cd to the project, then: specproof init")
+    root.mkdir(parents=True, exist_ok=True)
+    project = Project(layout.of(root), listener)
+    given: dict[str, Any] = {
+        key: value for key, value in (("name", name or None), ("test.command", test)) if value is not None
+    }
+    template = resources.files("specproof.data").joinpath("config.toml").read_text(encoding="utf-8")
+    settings.edited(template, given)
+    with project.verifying():
+        with project.changing() as board:
+            exists = (root / CONFIG).exists()
+            is_first = not (exists or board.all_facts or project.journal.numbers())
+            for key, value in (("git", git), ("experience", experience)):
+                if value:
+                    personal.put(
+                        project.layout, key, value if is_first else settings.checked_choice(project, key, value)
+                    )
+            project.listener.doing("Taking the first snapshot")
+            checkout = project.snapshots.take()
+            before = config_file.read(project.layout) if exists else None
+            if before is None or overwrite:
+                text = settings.edited(template, _detected(project, checkout.source) | given)
+            else:
+                config_file.parse(before)
+                text = settings.edited(before, given)
+            config = config_file.parse(text)
+            operation = Operation(
+                kind="init",
+                summary="init",
+                edits={CONFIG: Edit(before, text)},
+                records=(Policy(settings=config.policy(), by="init"),) if is_first else (),
+                restore_point=checkout.whole,
+            )
+            project.perform(operation)
+        tests, warnings = _record_baseline(project, config) if is_first else ({}, [])
+    board = project.board()
+    data = {
+        "root": str(root),
+        "file": CONFIG,
+        "created": not exists,
+        "name": config.name,
+        "git": project.git_mode if project.repository else "off",
+        "test": config.test.command,
+        "setup": config.workspace.setup,
+        "copy": list(config.workspace.copy),
+        "tests": tests,
+    }
+    waiting = settings.unapproved(project, board, config)
+    return Outcome(
+        data, settings.APPROVE if waiting else overview.next_step(board), waiting, [*project.warnings, *warnings]
+    )
+
+
+def _detected(project: Project, source: str) -> dict[str, Any]:
+    root, paths = project.layout.root, project.trees.files(source)
+    found = detect.toolchain(root, paths)
+    copy = detect.worth_copying(project.snapshots.ignored())
+    return {"name": root.name, "test.command": found.command, "workspace.setup": found.setup, "workspace.copy": copy}
+
+
+def _record_baseline(project: Project, config: Config) -> tuple[Data, list[Problem]]:
+    try:
+        bench = Bench(project, config, timeout=min(config.test.timeout, FIRST_RUN_SECONDS))
+        report = bench.run(bench.checkout.source, "as they are now", where="checkout")
+    except Refusal as refusal:
+        return {}, list(refusal.problems)
+    if report.trouble == "timeout":
+        message = f"the tests were stopped after {FIRST_RUN_SECONDS} seconds; the first change will run them in full"
+        return {}, [Problem("tests.timeout", message, "specproof check")]
+    if report.trouble or (report.source == "exit code" and report.exit_code):
+        mend = "install the project's dependencies, or: specproof config test.command=COMMAND"
+        return {}, [Problem("tests.already_failing", "the test command does not succeed here", mend, report.output)]
+    roster = bench.roster_change({}, report, bench.checkout.source, {})
+    with project.changing():
+        baseline = Baseline(roster=roster, by="init", fails_outside_tests=report.fails_outside_tests)
+        project.perform(
+            Operation(kind="init", summary=f"recorded {len(roster_of(report)):,} tests", records=(baseline,))
+        )
+    warnings = []
+    if failing := report.failures():
+        mend = "they will not block a change; if a dependency is missing, install it"
+        detail = next(iter(failing.values())).detail
+        warnings.append(Problem("tests.already_failing", f"failing now: {listing(failing, 5)}", mend, detail))
+    python = bench.toolchain.python
+    return {"checked_by": report.source, **report.counts(), "python": python.executable if python else ""}, warnings

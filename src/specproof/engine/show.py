@@ -1,0 +1,156 @@
+"""One ticket in full, and the project's history."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import msgspec
+
+from specproof.engine import attempt, criteria, landing, overview, settings
+from specproof.engine.bench import Bench
+from specproof.engine.project import Project
+from specproof.engine.undo import NOT_UNDOABLE
+from specproof.model.board import Board
+from specproof.model.card import CHANGED_TESTS, CLOSED, IN_PLACE
+from specproof.model.problems import Data, Outcome, Refusal
+from specproof.model.proof import Proof
+from specproof.model.records import Attestation, Drop, Receipt, Revocation
+from specproof.model.results import function_of
+from specproof.model.terms import criteria_of
+from specproof.model.ticket import Criterion
+from specproof.store import claims, records
+
+BODY_CHARACTERS = 8000
+LOG_ROWS = 20
+
+
+def show(project: Project, name: str) -> Outcome:
+    board = project.board()
+    card = board.find(name)
+    id, lineage = card.id, project.lineage(board, card.id)
+    ticket, children = lineage[0], board.children.get(id, [])
+    data: Data = overview.row(board, card) | {
+        "file": card.file,
+        "body": ticket.notes[:BODY_CHARACTERS],
+        "body_is_cut": len(ticket.notes) > BODY_CHARACTERS,
+        "deps": list(ticket.deps),
+        "covers": list(ticket.covers),
+        **{key: list(paths) for key, paths in ticket.scope._asdict().items()},
+        "children": [overview.row(board, board.cards[child]) for child in children[: overview.LIST_ROWS]],
+        "children_total": len(children),
+        "approved": id in board.approvals and not board.spec_problem(card),
+        "criteria": _criteria(project, board, id, criteria_of(lineage)),
+        "history": _history(project, board, id),
+    }
+    warnings = [] if board.status[id] in (*CLOSED, "review") else list(board.obstacles(id))
+    if id in board.receipts:
+        receipt = criteria.receipt_of(project, board, id)
+        data["receipt"] = {
+            "file": records.file_of(receipt.id),
+            "verification": criteria.VERIFICATION.get(receipt.checked_by, receipt.checked_by),
+            "files": list(receipt.files[: landing.FILES_SHOWN]),
+            "files_total": len(receipt.files),
+            "tests": receipt.counts,
+            "summary": receipt.summary,
+            "tries": receipt.tries,
+            "base": receipt.base,
+            "usage": msgspec.to_builtins(receipt.usage),
+        }
+        warnings = [*filter(None, [board.spec_problem(card)]), *landing.review_problems(project, board, id)]
+    elif claim := claims.load(project.layout, id):
+        data["claim"] = {"worker": claim.worker, "since": claim.at, "tries": claim.tries, "base": claim.origin.commit}
+        if claim.worker != IN_PLACE:
+            data["claim"]["kept_in"] = str(attempt.folder_of(project, id))
+        warnings += claim.problems
+    return Outcome(data, _next_step(board, data), warnings=warnings)
+
+
+def log(project: Project, name: str = "", limit: int = LOG_ROWS) -> Outcome:
+    """This checkout's operations, newest first."""
+    board = project.board()
+    id = board.find(name).id if name else ""
+
+    def rows() -> Iterator[Data]:
+        steps = 0
+        for operation in project.journal.newest_first():
+            steps += operation.kind not in NOT_UNDOABLE
+            if not id or id in operation.tickets:
+                yield {
+                    "number": operation.number,
+                    "at": operation.at,
+                    "kind": operation.kind,
+                    "summary": operation.summary[:200],
+                    "undo": None if operation.kind in NOT_UNDOABLE else steps,
+                    "restore_point": operation.restore_point,
+                }
+
+    shown = list(islice(rows(), limit + 1))
+    return Outcome({"operations": shown[:limit], "more": len(shown) > limit}, overview.next_step(board))
+
+
+def _criteria(project: Project, board: Board, id: str, owed: dict[str, Criterion]) -> list[Data]:
+    proofs = {name: criteria.proofs_of(project, board, id, criterion.key) for name, criterion in owed.items()}
+    in_doubt = {
+        function_of(concern.test)
+        for member in board.family(id)
+        if member in board.receipts and CHANGED_TESTS in board.awaiting(member)
+        for concern in criteria.receipt_of(project, board, member).concerns
+    }
+    evidence = _Evidence(project, board) if any(proofs.values()) else None
+    views = []
+    for name, criterion in owed.items():
+        rests_on_doubt = any(function_of(link.test) in in_doubt for proof in proofs[name] for link in proof.links)
+        view = criteria.view(
+            name, criterion, proofs[name], bool(board.provers(id, criterion.key)) and not rests_on_doubt
+        )
+        freshness = evidence.freshness(criterion, proofs[name]) if evidence and view["proven"] else ""
+        views.append(view | {"freshness": freshness, "fresh": freshness == "fresh"})
+    return views
+
+
+class _Evidence:
+    """Whether proof still holds for the source as it is now, as far as is known without running anything."""
+
+    def __init__(self, project: Project, board: Board) -> None:
+        self._trail = criteria.TestTrail(criteria.history(project, board))
+        try:
+            self._bench: Bench | None = Bench(project, settings.approved(project, board))
+        except Refusal:
+            self._bench = None
+        self._tests = self._bench.evidence() if self._bench else None
+
+    def freshness(self, criterion: Criterion, proofs: Sequence[Proof]) -> str:
+        if criterion.kind == "manual":
+            return "fresh"
+        report = self._bench.evidence(criterion.command) if self._bench and criterion.command else self._tests
+        if report is None:
+            return "stale"
+        fails = report.exit_code if criterion.command else self._trail.unproven_now(proofs, report, {})
+        return "failing" if fails else "fresh"
+
+
+def _history(project: Project, board: Board, id: str) -> list[Data]:
+    standing = {fact.id for fact in board.facts}
+    events = []
+    for fact in sorted((fact for fact in board.all_facts if fact.ticket == id), key=lambda fact: fact.at)[-LOG_ROWS:]:
+        record = records.load(project.layout, records.file_of(fact.id))
+        note = record.reason if isinstance(record, Drop | Revocation) else ""
+        if isinstance(record, Attestation):
+            note = record.what.partition(":")[0]
+        by = record.worker if isinstance(record, Receipt) else record.by
+        events.append({"at": fact.at, "kind": fact.kind, "by": by, "note": note, "in_force": fact.id in standing})
+    return events
+
+
+def _next_step(board: Board, data: Data) -> str:
+    id, status = data["id"], data["status"]
+    if status == "review":
+        return board.review_command(id)
+    if any(criterion["freshness"] in ("stale", "failing") for criterion in data["criteria"]):
+        return "specproof check"
+    if status in CLOSED:
+        return overview.next_step(board)
+    for obstacle in board.obstacles(id):
+        return f"specproof run {id}" if obstacle.code == "ticket.children_open" else obstacle.next
+    if id in board.holds:
+        return f"specproof submit {id}" if board.holds[id].worker == IN_PLACE else f"specproof run {id}"
+    return f"specproof start {id}"

@@ -1,0 +1,87 @@
+"""Showing that a workspace is a fair stand-in for the user's checkout.
+
+One that lacks a dependency or an ignored file makes tests fail for no fault of the code. That would fake both a
+proof ("it failed before") and an excuse ("it failed anyway").
+"""
+
+from collections.abc import Collection, Iterable
+
+from specproof.engine.bench import Bench
+from specproof.model.problems import Problem, Refusal, listing
+from specproof.model.regression import failure_details
+from specproof.model.results import FAILING, WHOLE_SUITE, Report, file_of
+from specproof.model.scope import matches_any
+
+
+def confirm(bench: Bench, reports: Iterable[Report], *, trusted: Report | None = None) -> None:
+    """Refuses unless whatever did not pass in a workspace behaves there as it does in the checkout.
+
+    What ended the same way in the `trusted` run from the checkout needs no second look.
+    """
+    trusted = None if trusted and trusted.in_workspace else trusted
+    doubted = {test for report in reports if report.in_workspace for test in _doubts(report, trusted)}
+    if not doubted:
+        return
+    source = bench.checkout.source
+    files = {file_of(test) for test in doubted}
+    # A test may depend on others, so a difference in a partial run is looked at again in a full one.
+    for only in (files, None) if files <= bench.paths else (None,):
+        label = "in your checkout, to check the workspace"
+        reference = bench.evidence() if only else None
+        if reference is None or reference.in_workspace:
+            reference = bench.run(source, label, where="checkout", only=only, reuse="any" if only else "none")
+        copy = bench.run(
+            source, "in a workspace, to check it", where="workspace", only=only, reuse="any" if only else "none"
+        )
+        if not (differing := differences(reference, copy, only)):
+            return
+    raise broken(bench, differing, copy)
+
+
+def differences(reference: Report, copy: Report, only: Collection[str] | None) -> list[str]:
+    """The tests that fare worse, or fail in another way, in the copy."""
+    if reference.trouble:
+        return []
+    if copy.trouble or (copy.fails_outside_tests and not reference.fails_outside_tests and not reference.failures()):
+        return [WHOLE_SUITE]
+    differing = []
+    for test, expected in reference.tests.items():
+        if only is None or file_of(test) in only:
+            actual = copy.result_of(test)
+            if expected.verdict == "passed":
+                differing += [test] if actual is None or actual.verdict != "passed" else []
+            elif expected.verdict in FAILING and actual and actual.verdict in FAILING:
+                differing += [test] if actual.cause != expected.cause else []
+    return differing
+
+
+def broken(bench: Bench, tests: list[str], copy: Report) -> Refusal:
+    if copy.source == "nothing":
+        return setup_failed(copy)
+    detail = failure_details(copy, tests[:1]) if tests != [WHOLE_SUITE] else copy.output
+    ignored = [path for path in bench.project.snapshots.ignored() if not matches_any(path.rstrip("/"), bench.copies)]
+    named = [path for path in ignored if path.rstrip("/").rpartition("/")[2] in detail]
+    if suspects := named or ignored:
+        mend = f"specproof config workspace.copy+={','.join(suspects[:5])}"
+        hint = f"the workspace lacks these ignored files: {listing(suspects)}"
+    else:
+        mend = "specproof config workspace.setup=COMMAND"
+        hint = "the workspace may lack a dependency, or the test may be flaky"
+    message = f"{listing(tests, 5)} behaves differently in a workspace than in your checkout; {hint}"
+    return Refusal(Problem("workspace.broken", message, mend, detail))
+
+
+def setup_failed(report: Report) -> Refusal:
+    mend = "specproof config workspace.setup=COMMAND"
+    return Refusal(Problem("workspace.broken", "the workspace could not be set up", mend, report.output))
+
+
+def _doubts(report: Report, trusted: Report | None) -> Iterable[str]:
+    if report.trouble == "incomplete" or (report.fails_outside_tests and not (trusted and trusted.fails_outside_tests)):
+        yield WHOLE_SUITE
+    for test, result in report.everything().items():
+        known = trusted.result_of(test) if trusted and result.verdict != "passed" else None
+        if result.verdict != "passed" and not (
+            known and (known.verdict, known.cause) == (result.verdict, result.cause)
+        ):
+            yield test if report.source == "pytest" else WHOLE_SUITE

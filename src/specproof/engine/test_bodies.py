@@ -1,0 +1,40 @@
+"""Fingerprints of test functions, read from a tree only when someone asks."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from specproof.model.results import Report, Result, function_of
+from specproof.store.trees import Trees
+from specproof.toolchains import python_source
+
+
+class Bodies:
+    def __init__(self, trees: Trees, tree: str, report: Report) -> None:
+        self._trees, self._tree, self._report = trees, tree, report
+        self._parsed: dict[str, dict[int, str]] = {}
+
+    def __call__(self, function: str) -> str:
+        """Equal for a test that was only renamed or moved. Empty where that cannot be told."""
+        if self._report.source == "exit code":
+            entry = self._trees.files(self._tree).get(function)
+            return entry.blob[:10] if entry else ""
+        if self._report.source == "junit":
+            # The report does not say where the code is, so only a move under the same name shows.
+            return function.rpartition("::")[2]
+        self.preload([function])
+        result = self._first_case.get(function)
+        return self._parsed.get(self.blob_of(function), {}).get(result.line, "") if result else ""
+
+    def blob_of(self, function: str) -> str:
+        result = self._first_case.get(function)
+        entry = self._trees.files(self._tree).get(result.defined_in) if result else None
+        return entry.blob if entry else ""
+
+    def preload(self, functions: Iterable[str]) -> None:
+        blobs = {self.blob_of(function) for function in functions} - {""} - self._parsed.keys()
+        for blob, source in self._trees.read_many(blobs):
+            self._parsed[blob] = python_source.bodies(source)
+
+    @cached_property
+    def _first_case(self) -> dict[str, Result]:
+        return {function_of(test): result for test, result in self._report.tests.items()}

@@ -1,0 +1,228 @@
+"""Creating tickets and editing their graph."""
+
+import difflib
+import secrets
+import string
+from collections.abc import Iterable, Mapping, Sequence
+
+from specproof.engine import overview, parents
+from specproof.engine.project import Project
+from specproof.model import criteria_text, front_matter, graph, shell_text, ticket_text
+from specproof.model.board import Board
+from specproof.model.card import CLOSED, LANDED, Card
+from specproof.model.front_matter import Value
+from specproof.model.operation import ClaimEdit, Edit, Operation
+from specproof.model.problems import Malformed, Outcome, Problem, Refusal, listing, refuse
+from specproof.model.records import Drop, Revocation
+from specproof.model.ticket import Ticket
+from specproof.store import claims, tickets
+from specproof.store.layout import TICKETS
+from specproof.system import locks, user
+
+
+def new(
+    project: Project,
+    title: str,
+    *,
+    type: str = "chore",
+    parent: str = "",
+    deps: Sequence[str] = (),
+    paths: Sequence[str] = (),
+    forbid: Sequence[str] = (),
+    require: Sequence[str] = (),
+    criteria: Sequence[str] = (),
+    covers: Sequence[str] = (),
+    body: str = "",
+) -> Outcome:
+    with project.changing() as board:
+        id = fresh_id(board)
+        given: dict[str, Value] = {"title": title, "type": type, "parent": parent, "deps": ",".join(deps)}
+        given |= {"paths": paths, "forbid": forbid, "require": require, "covers": ",".join(covers)}
+        values: dict[str, Value] = {"id": id, **_cleaned(board, given), "created": user.now()}
+        body = body.removeprefix("\ufeff").replace("\r\n", "\n")
+        try:
+            taken = [
+                int(criterion.id[2:]) for criterion in ticket_text.parse(ticket_text.render(values, body, [])).criteria
+            ]
+            numbered = enumerate(map(ticket_text.one_line, criteria), max(taken, default=0) + 1)
+            added = [criteria_text.read_typed(id, f"AC{number}", text) for number, text in numbered]
+            text = ticket_text.render(values, body, added)
+            ticket = ticket_text.parse(text)
+        except Malformed as fault:
+            raise refuse("ticket.invalid", fault.message, "specproof new --help") from None
+        if len(text.encode("utf-8", "replace")) > ticket_text.MAX_BYTES:
+            raise refuse("ticket.invalid", "a ticket may hold at most 1 MiB", "shorten the body, or link to a document")
+        file = f"{TICKETS}/{ticket_text.file_name(id, ticket.title)}"
+        _refuse_new_faults(board, ticket, file)
+        project.perform(
+            Operation(kind="new", summary=f"new {id}: {ticket.title}", tickets=(id,), edits={file: Edit(None, text)})
+        )
+    board = project.board()
+    obstacle = next(board.obstacles(id), None)
+    step = obstacle.next if obstacle else f"specproof start {id}"
+    if ticket.type == "feature" and not (ticket.criteria or ticket.covers):
+        step = f"add criteria to {file}, then: specproof approve {id}"
+    return Outcome(overview.row(board, board.cards[id]) | {"file": file, "criteria": len(ticket.criteria)}, step)
+
+
+def set_fields(project: Project, name: str, fields: Mapping[str, str]) -> Outcome:
+    with project.changing() as board:
+        card = _with_file(board, name)
+        for key in fields:
+            _refuse_unless_editable(card, key.lower())
+        before = text = tickets.read(project.layout, card.file)
+        values = _cleaned(board, {key.lower(): value for key, value in fields.items()})
+        for key, value in values.items():
+            text = front_matter.edit(text, key, value)
+        _refuse_new_faults(board, tickets.parse(text, card.file), card.file)
+        if text != before:
+            summary = f"set {card.id} {', '.join(values)}"
+            project.perform(
+                Operation(kind="set", summary=summary, tickets=(card.id,), edits={card.file: Edit(before, text)})
+            )
+    board = project.board()
+    stale = board.spec_problem(board.cards[card.id])
+    data = overview.row(board, board.cards[card.id]) | {"set": values}
+    return Outcome(data, stale.next if stale else overview.next_step(board))
+
+
+def drop(project: Project, name: str, reason: str = "") -> Outcome:
+    with project.changing() as board:
+        card = board.find(name)
+        id, problems = card.id, []
+        if board.status[id] in (*LANDED, "dropped"):
+            step = f"specproof reject {id}" if board.status[id] in LANDED else "specproof status"
+            raise refuse("ticket.closed", f"{id} is {board.status[id]} already", step)
+        dependents = [
+            other for other in board.cards.values() if id in other.deps and board.status[other.id] not in CLOSED
+        ]
+        if dependents:
+            kept = ",".join(dep for dep in dependents[0].deps if dep != id)
+            message = f"{listing(other.id for other in dependents)} still depends on {id}"
+            problems.append(Problem("ticket.has_dependents", message, f"specproof set {dependents[0].id} deps={kept}"))
+        if children := board.open_children(id):
+            message = f"{id} has open children: {listing(children)}"
+            problems.append(Problem("ticket.children_open", message, f"specproof drop {children[0]}"))
+        if problems:
+            raise Refusal(*problems)
+        operation = Operation(
+            kind="drop",
+            summary=f"drop {id}: {card.title}",
+            tickets=(id,),
+            records=(Drop(ticket=id, reason=reason),),
+            claims=end_claim(project, board, id),
+        )
+        parents.perform_and_close(project, board, operation)
+    return changed(project, id)
+
+
+def reopen(project: Project, name: str, reason: str = "") -> Outcome:
+    """Makes a ticket workable again. Its history stays, and so does any code that it landed."""
+    with project.changing() as board:
+        card = _with_file(board, name)
+        id, status = card.id, board.status[card.id]
+        if status == "review":
+            message = f"{id} waits for review, which reopening would skip"
+            raise refuse("ticket.in_review", message, f"specproof reject {id}, or {board.review_command(id)}")
+        if status not in (*CLOSED, "blocked"):
+            raise refuse("ticket.open", f"{id} is open already ({status})", f"specproof show {id}")
+        revoked = [fact.id for fact in board.facts if fact.ticket == id and fact.kind in ("receipt", "drop")]
+        operation = Operation(
+            kind="reopen",
+            summary=f"reopen {id}: {card.title}",
+            tickets=(id,),
+            records=(Revocation(ticket=id, revokes=tuple(revoked), reason=reason),),
+            claims=end_claim(project, board, id),
+        )
+        project.perform(operation)
+    return changed(project, id)
+
+
+def changed(project: Project, id: str) -> Outcome:
+    board = project.board()
+    return Outcome(overview.row(board, board.cards[id]), overview.next_step(board))
+
+
+def end_claim(project: Project, board: Board, id: str) -> dict[str, ClaimEdit]:
+    if id not in board.holds:
+        return {}
+    if locks.is_taken(project.layout.lock(id)):
+        raise refuse("ticket.claimed", f"a run is working on {id} right now", "wait for that run, or stop it")
+    try:
+        return {id: ClaimEdit(claims.load(project.layout, id), None)}
+    except Refusal:
+        return {id: ClaimEdit(None, None)}
+
+
+def fresh_id(board: Board) -> str:
+    used = {*board.cards, *(fact.ticket for fact in board.all_facts)}
+    while (id := "t-" + "".join(secrets.choice(string.digits + string.ascii_lowercase) for _ in range(6))) in used:
+        pass
+    return id
+
+
+def masked_commands(ticket: Ticket) -> Iterable[Problem]:
+    for criterion in ticket.criteria:
+        if why := shell_text.masking(criterion.command):
+            message = f"the command of {criterion.id} cannot be trusted to fail: {why}"
+            yield Problem(
+                "command.masked", message, "write it so that it exits non-zero on failure; join steps with &&"
+            )
+
+
+def _with_file(board: Board, name: str) -> Card:
+    card = board.find(name)
+    if not card.file:
+        raise refuse("ticket.closed", f"{card.id} is a quick change, which has no ticket file", 'specproof new "TITLE"')
+    return card
+
+
+def _refuse_unless_editable(card: Card, key: str) -> None:
+    if key == "status":
+        message = "a status is computed: a claim makes `building`, and only a receipt makes `done`"
+        raise refuse("ticket.invalid", message, f"specproof show {card.id}")
+    if key not in ticket_text.EDITABLE_KEYS:
+        close = difflib.get_close_matches(key, ticket_text.EDITABLE_KEYS, 1)
+        step = f"specproof set {card.id} {close[0]}=..." if close else f"edit {card.file}"
+        raise refuse("ticket.invalid", f"`set` takes {', '.join(ticket_text.EDITABLE_KEYS)}, not `{key}`", step)
+
+
+def _cleaned(board: Board, given: Mapping[str, Value]) -> dict[str, Value]:
+    values: dict[str, Value] = {}
+    problems: list[Problem] = []
+    for key, value in given.items():
+        try:
+            if key in ("parent", "deps") and isinstance(value, str):
+                value = ",".join(board.find(name).id for name in value.split(",") if name.strip())
+            values[key] = ticket_text.clean(key, value)
+            if key in ("title", "type") and not values[key]:
+                raise ValueError(f"a ticket needs a {key}")
+        except ValueError as error:
+            problems.append(Problem("ticket.invalid", str(error), f"give another {key}"))
+        except Refusal as refusal:
+            problems.extend(refusal.problems)
+    if problems:
+        raise Refusal(*problems)
+    return values
+
+
+def _refuse_new_faults(board: Board, ticket: Ticket, file: str) -> None:
+    """Faults that the graph had already are not this edit's to answer for."""
+    known = {problem.message for problem in graph.faults(board.cards)}
+    edited = board.cards | {ticket.id: ticket.card(file)}
+    problems = [
+        fault._replace(next="nothing was changed; adjust the command")
+        for fault in graph.faults(edited)
+        if fault.message not in known
+    ]
+    old = board.cards.get(ticket.id, Card("", ""))
+    if not old.id:
+        problems.extend(masked_commands(ticket))
+    if ticket.parent != old.parent and board.status.get(ticket.parent) in (*CLOSED, "review"):
+        message = f"the parent {ticket.parent} is {board.status[ticket.parent]}"
+        problems.append(Problem("ticket.closed", message, f"specproof reopen {ticket.parent}"))
+    for dep in ticket.deps:
+        if dep not in old.deps and board.status.get(dep) == "dropped":
+            problems.append(Problem("graph.dropped", f"{dep} was dropped", f"specproof reopen {dep}"))
+    if problems:
+        raise Refusal(*problems)

@@ -1,0 +1,185 @@
+"""Taking things back. Each way of doing so is an operation itself, so none of them loses anything."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from msgspec.structs import replace
+
+from specproof.engine import commit, criteria, overview, people
+from specproof.engine.project import Project
+from specproof.model.board import Board
+from specproof.model.card import LANDED
+from specproof.model.operation import ClaimEdit, Edit, Operation, SourceChange
+from specproof.model.problems import Outcome, listing, refuse
+from specproof.model.records import Revocation
+from specproof.model.scope import clean_path, matches_any
+from specproof.store.snapshots import Snapshot
+
+# These change no file that a person cares about. `release` is the way back from `start`.
+NOT_UNDOABLE = ("init", "start", "release")
+_FILES_SHOWN = 100
+
+
+def undo(project: Project, steps: int = 1) -> Outcome:
+    with project.verifying(), project.changing() as board:
+        undoable = (operation for operation in project.journal.newest_first() if operation.kind not in NOT_UNDOABLE)
+        operations = list(islice(undoable, steps))
+        if len(operations) < steps:
+            message = f"only {len(operations)} operations can be undone" if operations else "there is nothing to undo"
+            raise refuse("undo.nothing", message, "specproof log")
+        if personal := any(operation.personal for operation in operations):
+            people.require_person(project, f"specproof undo {steps}")
+        for id in (id for operation in operations if operation.kind == "new" for id in operation.tickets):
+            if board.status.get(id) == "building":
+                raise refuse(
+                    "ticket.claimed", f"undoing would delete {id}, which is claimed", f"specproof release {id}"
+                )
+        made = [record for operation in operations for record in operation.records]
+        tickets = tuple(dict.fromkeys(id for operation in operations for id in operation.tickets))
+        revocation = Revocation(
+            ticket=tickets[0] if len(tickets) == 1 else "",
+            revokes=tuple(r.id for r in made),
+            by="undo",
+            reason=f"undo: {operations[0].summary}",
+        )
+        reversal = Operation(
+            kind="undo",
+            summary=f"undo {operations[0].summary}"[:200] if steps == 1 else f"undo {steps} operations",
+            tickets=tickets,
+            edits=_reversed_edits(operations),
+            records=(revocation,) if made else (),
+            claims={
+                id: ClaimEdit(after, before)
+                for operation in operations
+                for id, (before, after) in operation.claims.items()
+                if before
+            },
+            undoes=tuple(operation.number for operation in operations),
+            personal=personal,
+        )
+        outcome = _take_back(project, reversal, operations)
+    return outcome._replace(data=outcome.data | {"undone": [operation.summary for operation in operations]})
+
+
+def reject(project: Project, name: str, reason: str = "", *, keep_code: bool = False) -> Outcome:
+    """Takes a landed change back out and sends its ticket back to `todo`."""
+    with project.verifying(), project.changing() as board:
+        id = board.find(name).id
+        if board.status[id] not in LANDED:
+            raise refuse("ticket.open", f"{id} has not landed, so there is nothing to reject", f"specproof drop {id}")
+        if keep_code:
+            people.require_person(project, f"specproof reject {id} --keep-code")
+        family = [member for member in board.family(id) if member in board.receipts]
+        reversal = Operation(
+            kind="reject",
+            summary=f"reject {id}: {board.cards[id].title}",
+            tickets=(id,),
+            records=(
+                Revocation(ticket=id, revokes=tuple(board.receipts[member].id for member in family), reason=reason),
+            ),
+            personal=keep_code,
+        )
+        outcome = _take_back(project, reversal, [] if keep_code else _landings(project, board, id, family))
+    return outcome._replace(data=outcome.data | {"id": id, "status": project.board().status.get(id, "dropped")})
+
+
+def restore(project: Project, number: int = 0, paths: Sequence[str] = ()) -> Outcome:
+    """Puts source files back as they were just before an operation: by default, the last `start` or run."""
+    with project.verifying(), project.changing():
+        points = (op for op in project.journal.newest_first() if op.restore_point)
+        point = next(
+            (op for op in points if op.number == number or (not number and op.kind in ("start", "init"))), None
+        )
+        if point is None:
+            raise refuse("undo.nothing", "there is no such restore point", "specproof log")
+        try:
+            patterns = [clean_path(path) for path in paths] or ["."]
+        except ValueError as error:
+            raise refuse("usage", str(error), "specproof restore --help") from None
+        checkout = project.snapshots.take()
+        changes = project.trees.changes(checkout.source, project.snapshots.split(point.restore_point).source)
+        wanted = {path: then for path, (_, then) in changes.items() if matches_any(path, patterns)}
+        if wanted:
+            writes = SourceChange(checkout.source, project.trees.edit(checkout.source, wanted))
+            project.perform(
+                Operation(
+                    kind="restore",
+                    summary=f"restore to before {point.summary}",
+                    writes=writes,
+                    restore_point=checkout.whole,
+                )
+            )
+    data = {
+        "point": point.number,
+        "summary": point.summary,
+        "files": list(wanted)[:_FILES_SHOWN],
+        "files_total": len(wanted),
+    }
+    return Outcome(data, overview.next_step(project.board()))
+
+
+def _landings(project: Project, board: Board, id: str, family: Sequence[str]) -> list[Operation]:
+    wanted = {board.receipts[member].id for member in family if criteria.receipt_of(project, board, member).files}
+    found = [op for op in project.journal.newest_first() if op.kind == "land" and op.records[0].id in wanted]
+    if len(found) < len(wanted):
+        message = f"{id} landed in another checkout, so its change is not in this journal"
+        raise refuse("undo.unavailable", message, f"revert it with git, then: specproof reject {id} --keep-code")
+    return found
+
+
+def _reversed_edits(newest_first: Sequence[Operation]) -> dict[str, Edit]:
+    edits: dict[str, Edit] = {}
+    for operation in newest_first:
+        for file, edit in operation.edits.items():
+            if file in edits and edits[file].after != edit.after:
+                raise refuse(
+                    "change.conflict", f"{file} was edited by hand between those operations", "undo fewer steps"
+                )
+            edits[file] = Edit(edits[file].before if file in edits else edit.after, edit.before)
+    return edits
+
+
+def _take_back(project: Project, reversal: Operation, newest_first: Sequence[Operation]) -> Outcome:
+    """Completes `reversal` with the reverse of the operations' source changes, and performs it."""
+    trees = project.trees
+    checkout = project.snapshots.take()
+    source = checkout.source
+    for operation in newest_first:
+        if change := operation.change or operation.writes:
+            source, conflicts = trees.merge(change.after, source, change.before)
+            if conflicts:
+                message = f"{listing(conflicts)} was edited again on the same lines, so nothing was changed"
+                raise refuse(
+                    "change.conflict", message, "take those later edits out first, or revert this change by hand"
+                )
+    reversal = replace(reversal, writes=SourceChange(checkout.source, source), restore_point=checkout.whole)
+    if landings := [operation for operation in newest_first if operation.change]:
+        reversal = _as_landing(project, reversal, landings, checkout)
+    performed = project.perform(reversal)
+    files = list(trees.changes(checkout.source, source))
+    data = {"files": files[:_FILES_SHOWN], "files_total": len(files), "commit": commit.if_granted(project, performed)}
+    return Outcome(data, overview.next_step(project.board()))
+
+
+def _as_landing(
+    project: Project, reversal: Operation, newest_first: Sequence[Operation], checkout: Snapshot
+) -> Operation:
+    """Taking back a landing moves the old code too, and needs a commit unless the landing never had one."""
+    changes = [operation.change for operation in newest_first if operation.change]
+    tree = changes[0].after
+    for change in changes:
+        tree = project.trees.merge(change.after, tree, change.before, on_conflict="theirs").tree
+    reversal = replace(reversal, change=SourceChange(changes[0].after, tree))
+    if commit.none_is_committed(project, newest_first, checkout):
+        return replace(reversal, cancels=tuple(operation.number for operation in newest_first))
+    latest = newest_first[0]
+    subject = f"revert: {latest.commit.subject if latest.commit else latest.summary}"
+    if len(newest_first) > 1:
+        subject = f"revert: {len(newest_first)} changes"
+    elif (
+        latest.kind != "land"
+        and len(latest.undoes) == 1
+        and (original := project.journal.load(latest.undoes[0]).commit)
+    ):
+        subject = original.subject
+    return replace(reversal, commit=commit.plan(project, subject))

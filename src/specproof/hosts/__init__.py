@@ -1,0 +1,1 @@
+"""What specproof knows about the agent hosts that it may be called from."""

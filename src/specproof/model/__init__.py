@@ -1,0 +1,1 @@
+"""Decisions as pure functions over frozen values. Nothing here reads or writes."""

@@ -1,0 +1,60 @@
+"""How a use case reports what happened."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+Data = dict[str, Any]
+
+
+class Problem(NamedTuple):
+    """Something in the way: a stable code, what happened, and the step that mends it."""
+
+    code: str
+    message: str
+    next: str
+    detail: str = ""
+    needs_person: bool = False
+
+
+class Outcome(NamedTuple):
+    """The result of a use case. Problems make it a failure; warnings do not."""
+
+    data: Data
+    next: str = ""
+    problems: Sequence[Problem] = ()
+    warnings: Sequence[Problem] = ()
+
+
+class Refusal(Exception):
+    """An expected failure that stops a use case before it has changed anything."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__("; ".join(problem.message for problem in problems))
+        self.problems = problems
+
+
+class Malformed(Exception):
+    """A fault in a file's text. Whoever read the file adds its name."""
+
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+        self.message = message
+
+    def in_file(self, kind: str, file: str) -> Problem:
+        return Problem(f"{kind}.malformed", f"{file}:{self.line}: {self.message}", f"edit {file} at line {self.line}")
+
+
+def refuse(code: str, message: str, next: str, *, needs_person: bool = False) -> Refusal:
+    return Refusal(Problem(code, message, next, needs_person=needs_person))
+
+
+def listing(names: Iterable[str], most: int = 10) -> str:
+    """Names for use in a sentence, cut off with a count so that messages stay bounded."""
+    names = list(names)
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

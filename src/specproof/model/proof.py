@@ -1,0 +1,202 @@
+"""Linking tests to criteria, and deciding whether they prove them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from specproof.model.problems import Problem, listing
+from specproof.model.results import FAILING, SKIPPING, WHOLE_SUITE, Report, function_of
+from specproof.model.terms import Terms
+from specproof.model.ticket import Criterion
+
+STRENGTHS = {
+    "failed_before": "failed before, passes now",
+    "did_not_load": "passes now; could not run on the old code",
+    "kept": "passed before, passes now",
+    "exit_code": "exit code only (weaker)",
+    "command": "the approved command succeeds",
+    "manual": "attested by a person",
+}
+
+
+class Link(Struct, frozen=True):
+    test: str
+    before: str
+    """Its verdict on the old code."""
+
+
+class Proof(Struct, frozen=True, omit_defaults=True):
+    criterion: Criterion
+    strength: str
+    links: tuple[Link, ...] = ()
+
+
+class Cells(NamedTuple):
+    """The runs that proof is read from."""
+
+    baseline: Report
+    new: Report
+    new_tests_on_old_code: Report
+    is_fresh: Callable[[str], bool]
+    """Whether a test was added or edited by the change."""
+
+    def before(self, test: str) -> str:
+        report = self.new_tests_on_old_code
+        verdict = report.verdict_of(test) or _function_verdict(report, test)
+        if verdict is None and report.partial:
+            verdict = self.baseline.verdict_of(test)
+        return verdict or "unloadable"
+
+    def shows_change(self, test: str) -> bool:
+        before = self.before(test)
+        if before in ("failed", "xfailed"):
+            return True
+        # One new import keeps a whole file from loading, which says nothing about the old tests in it.
+        return before in FAILING and (self.baseline.verdict_of(test) != "passed" or self.is_fresh(test))
+
+    def kept(self, test: str) -> bool:
+        before = self.before(test)
+        unchanged_and_passed = self.baseline.verdict_of(test) == "passed" and not self.is_fresh(test)
+        return before == "passed" or (before == "unloadable" and unchanged_and_passed)
+
+
+def matching(selector: str, tests: Sequence[str]) -> list[str]:
+    """The tests that `selector` names, taking the most exact reading that matches anything."""
+    selector = selector.strip().removeprefix("./")
+    readings: list[Callable[[str], bool]] = [
+        lambda test: selector in (test, function_of(test)),
+        lambda test: test.endswith(f"::{selector}") or function_of(test).endswith((f"::{selector}", f"/{selector}")),
+        lambda test: selector in test,
+    ]
+    for reading in readings:
+        if selector and (found := [test for test in tests if reading(test)]):
+            return found
+    return []
+
+
+def named_tests(terms: Terms, proves: Mapping[str, Sequence[str] | str], new: Report) -> dict[str, list[str]]:
+    """Every test that a link could mean, by criterion."""
+    return {
+        name: [test for selector in selectors for test in _candidates(selector, new)]
+        for name, selectors in _selectors(terms, proves).items()
+    }
+
+
+def judge(terms: Terms, proves: Mapping[str, Sequence[str] | str], cells: Cells) -> tuple[list[Proof], list[Problem]]:
+    """Judges the criteria that are proven by tests."""
+    proofs, problems = [], []
+    if unknown := [name for name in proves if terms.name_of(name) is None]:
+        message = f"{listing(unknown)} is not an open criterion of this ticket"
+        problems.append(Problem("proof.unknown", message, f"link only these: {listing(terms.criteria) or 'none'}"))
+    selectors = _selectors(terms, proves)
+    alone = sum(criterion.kind == "default" for criterion in terms.criteria.values()) == 1
+    for name, criterion in terms.criteria.items():
+        if criterion.kind not in ("default", "keep"):
+            continue
+        if selectors.get(name):
+            tests, faults = _resolve(name, selectors[name], cells.new)
+        else:
+            tests, faults = _link_unasked(name, cells, may_link=alone and criterion.kind == "default")
+        faults = faults or _faults(name, criterion, tests, cells)
+        problems.extend(faults)
+        if not faults:
+            links = tuple(Link(test, "passed" if cells.kept(test) else cells.before(test)) for test in tests)
+            proofs.append(Proof(criterion, _strength(criterion, links, cells.new), links))
+    return proofs, problems
+
+
+def _selectors(terms: Terms, proves: Mapping[str, Sequence[str] | str]) -> dict[str, list[str]]:
+    selectors: dict[str, list[str]] = {}
+    for typed, given in proves.items():
+        if name := terms.name_of(typed):
+            selectors.setdefault(name, []).extend([given] if isinstance(given, str) else given)
+    return selectors
+
+
+def _candidates(selector: str, new: Report) -> list[str]:
+    return [WHOLE_SUITE] if new.source == "exit code" else matching(selector, list(new.tests))
+
+
+def _resolve(name: str, selectors: Sequence[str], new: Report) -> tuple[list[str], list[Problem]]:
+    tests, problems = [], []
+    for selector in selectors:
+        found = _candidates(selector, new)
+        functions = list(dict.fromkeys(map(function_of, found)))
+        if len(functions) == 1:
+            tests.extend(found)
+        elif functions:
+            problems.append(_missing(name, f"{selector!r} matches several tests: {listing(functions)}"))
+        elif new.verdict_of(selector) in SKIPPING:
+            problems.extend(_skipped(name, [selector]))
+        else:
+            problems.append(_missing(name, f"{selector!r} matches no test that ran, so nothing was checked"))
+    return list(dict.fromkeys(tests)), problems
+
+
+def _link_unasked(name: str, cells: Cells, *, may_link: bool) -> tuple[list[str], list[Problem]]:
+    passing = [test for test, result in cells.new.tests.items() if result.verdict == "passed"]
+    telling = [test for test in passing if cells.shows_change(test)]
+    if may_link and telling:
+        return telling, []
+    if not may_link:
+        hint = f"; these pass only with the change: {listing(telling, 5)}" if telling else ""
+        return [], [_missing(name, f"no test is linked to it, so nothing was checked{hint}")]
+    skipped = [test for test, result in cells.new.everything().items() if result.verdict in SKIPPING]
+    if fresh_skips := [test for test in skipped if cells.baseline.verdict_of(test) not in SKIPPING]:
+        return [], _skipped(name, fresh_skips)
+    if idle := [t for t in passing if cells.baseline.verdict_of(t) != "passed" or cells.is_fresh(t)]:
+        return [], [_vacuous(name, idle)]
+    why = "no test passes now that does not pass on the old code, so nothing was checked"
+    return [], [_missing(name, why + (f"; skipped: {listing(skipped, 5)}" if skipped else ""))]
+
+
+def _faults(name: str, criterion: Criterion, tests: list[str], cells: Cells) -> list[Problem]:
+    if skipped := [test for test in tests if cells.new.verdict_of(test) in SKIPPING]:
+        return _skipped(name, skipped)
+    if failing := [test for test in tests if cells.new.verdict_of(test) != "passed"]:
+        return [_missing(name, f"its tests fail: {listing(failing)}", "make those tests pass")]
+    if criterion.kind == "keep":
+        if broken := [test for test in tests if not cells.kept(test)]:
+            why = f"it keeps old behaviour, but {listing(broken)} does not pass on the old code"
+            return [_missing(name, why, "link a test that passes on the old code too, in a file that loads there")]
+    elif not any(cells.shows_change(test) for test in tests):
+        return [_vacuous(name, tests)]
+    return []
+
+
+def _strength(criterion: Criterion, links: Sequence[Link], new: Report) -> str:
+    if new.source == "exit code":
+        return "exit_code"
+    if criterion.kind == "keep":
+        return "kept"
+    return "failed_before" if any(link.before in ("failed", "xfailed") for link in links) else "did_not_load"
+
+
+def _function_verdict(report: Report, test: str) -> str | None:
+    """For a case whose id differs between runs, as one made from a path or a clock does."""
+    function = function_of(test)
+    if function == test:
+        return None
+    verdicts = {result.verdict for other, result in report.tests.items() if other.startswith(f"{function}[")}
+    return "passed" if "passed" in verdicts else min(verdicts, default=None)
+
+
+def _missing(name: str, why: str, mend: str = "") -> Problem:
+    mend = mend or f"write a test for {name} and link it: `--proves {name}=TEST`, or `proves` in the result file"
+    return Problem("proof.missing", f"{name} is not proven: {why}", mend)
+
+
+def _skipped(name: str, tests: Sequence[str]) -> list[Problem]:
+    return [
+        Problem("tests.skipped", f"skipped, which is never a pass: {listing(tests)}", "make those tests run"),
+        _missing(name, "its tests were skipped, so nothing was checked", "make those tests run"),
+    ]
+
+
+def _vacuous(name: str, tests: Sequence[str]) -> Problem:
+    return Problem(
+        "proof.vacuous",
+        f"{name} is not proven: {listing(tests)} does not fail on the old code, so it does not show the change",
+        "write a test that fails without the change",
+    )

@@ -1,0 +1,124 @@
+"""Whether a change broke anything, and which old tests it removed, skipped or bent."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from specproof.model.problems import Problem, count, listing
+from specproof.model.proof import matching
+from specproof.model.results import FAILING, WHOLE_SUITE, Report, function_of
+from specproof.model.roster import Comparison, follow
+
+WORDING = {"removed": "removed", "skipped": "now skipped", "changed": "passing only because tests were edited"}
+_FAILURES_SHOWN = 3
+
+
+class Concern(Struct, frozen=True, omit_defaults=True):
+    """Often legitimate, so it neither passes nor stalls the work: a person looks at it."""
+
+    kind: Literal["removed", "skipped", "changed"]
+    test: str
+    reason: str = ""
+
+
+def run_problems(report: Report) -> list[Problem]:
+    """Why this run shows nothing at all."""
+    if report.trouble == "timeout":
+        unfinished = [test for test, result in report.tests.items() if result.verdict == "unfinished"]
+        where = f" in {unfinished[0]}" if unfinished else ""
+        mend = "fix what hangs, or raise the limit: specproof config test.timeout=SECONDS"
+        return [Problem("tests.timeout", f"the tests timed out{where} and were ended", mend, report.output)]
+    if report.trouble:
+        code = "tests.failing" if report.exit_code else "tests.none"
+        message = f"the test command ended (exit {report.exit_code}) without a complete report, so nothing was checked"
+        return [Problem(code, message, "make the test command run to its end", report.output)]
+    return []
+
+
+def failure_problems(report: Report, comparison: Comparison, *, failed_outside_before: bool) -> list[Problem]:
+    if report.source == "exit code":
+        if not report.exit_code:
+            return []
+        message = f"the test command fails (exit {report.exit_code})"
+        if failed_outside_before:
+            message += "; it failed before too, but an exit code cannot tell old failures from new ones"
+        return [Problem("tests.failing", message, "make the test command pass", report.output)]
+    if failing := comparison.new_failures:
+        counts = report.counts()
+        message = f"{counts['failed']} failed, {counts['passed']} passed; newly failing: {listing(failing)}"
+        return [Problem("tests.failing", message, "make those tests pass", failure_details(report, failing))]
+    if report.fails_outside_tests and not failed_outside_before:
+        message = f"no test failed, but the test command did (exit {report.exit_code})"
+        return [Problem("tests.failing", message, "make the test command pass", report.output)]
+    return []
+
+
+def failure_details(report: Report, tests: Sequence[str]) -> str:
+    results = [(test, report.result_of(test)) for test in tests[:_FAILURES_SHOWN]]
+    return "\n\n".join(f"{test}\n{result.detail}".strip() for test, result in results if result)
+
+
+def old_failure_warnings(report: Report, comparison: Comparison) -> list[Problem]:
+    if not comparison.old_failures:
+        return []
+    message = f"{count(len(comparison.old_failures), 'test')} failed before too: {listing(comparison.old_failures)}"
+    return [Problem("tests.already_failing", message, 'specproof new "Fix the failing tests" --type issue')]
+
+
+def concerns_of(
+    comparison: Comparison, baseline: Report, new: Report, old_tests_on_new_code: Report, edited: Collection[str]
+) -> list[Concern]:
+    """`edited` holds the files of the old tests that the change rewrote or deleted."""
+    removed = [test for function in comparison.removed for test in _lost_cases(function, baseline, new)]
+    listed = {*removed, *comparison.removed, *comparison.skipped}
+    functions = {function_of(test) for test in new.tests}
+    changed = []
+    for test, result in old_tests_on_new_code.everything().items():
+        now = follow(test, comparison.renamed)
+        if result.verdict == "passed" or not listed.isdisjoint((test, now, function_of(test))):
+            continue
+        if result.verdict in FAILING:
+            verdict = new.verdict_of(now)
+            is_module = test in old_tests_on_new_code.modules
+            bent = verdict == "passed" or (verdict is None and (is_module or function_of(now) in functions))
+        else:
+            # Code that makes an old test skip itself, with an edit to the test that hides it.
+            bent = baseline.verdict_of(test) == "passed" and new.verdict_of(now) == "passed"
+        if bent:
+            changed.append(test or WHOLE_SUITE)
+    if not changed and (baseline.trouble or old_tests_on_new_code.trouble):
+        changed = sorted(edited)
+    return [
+        *(Concern("removed", test) for test in removed),
+        *(Concern("skipped", test) for test in comparison.skipped),
+        *(Concern("changed", test) for test in changed),
+    ]
+
+
+def with_reasons(concerns: Sequence[Concern], reasons: Mapping[str, str]) -> list[Concern]:
+    tests = [concern.test for concern in concerns]
+    given = {test: why.strip() for name, why in reasons.items() for test in matching(name, tests)}
+    # Where the runner gave no single test's name, the worker cannot be expected to guess ours.
+    for name, why in reasons.items():
+        given |= {t: why.strip() for t in tests if t not in given and (t == WHOLE_SUITE or name.startswith(t))}
+    return [Concern(concern.kind, concern.test, given.get(concern.test, "")) for concern in concerns]
+
+
+def concern_problems(
+    concerns: Sequence[Concern], mend: str, *, needs_person: bool, setup_files: Sequence[str] = ()
+) -> list[Problem]:
+    cause = f" (the tests' set-up changed in {listing(setup_files)})" if setup_files else ""
+    problems = []
+    for kind, wording in WORDING.items():
+        if of_kind := [concern for concern in concerns if concern.kind == kind]:
+            message = f"{wording}: {listing((concern.test for concern in of_kind), 30)}{cause}"
+            reasons = "\n".join(f"{concern.test}: {concern.reason}" for concern in of_kind[:30] if concern.reason)
+            problems.append(Problem(f"tests.{kind}", message, mend, reasons, needs_person))
+    return problems
+
+
+def _lost_cases(function: str, baseline: Report, new: Report) -> list[str]:
+    if not any(test.startswith(f"{function}[") for test in new.tests):
+        return [function]
+    return [test for test in baseline.tests if test.startswith(f"{function}[") and test not in new.tests]

@@ -1,0 +1,80 @@
+"""What one run of a test command showed."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct
+
+Verdict = Literal["passed", "failed", "skipped", "xfailed", "unloadable", "unfinished"]
+FAILING = ("failed", "unloadable", "unfinished")
+SKIPPING = ("skipped", "xfailed")
+
+WHOLE_SUITE = "(the whole suite)"
+
+
+class Result(Struct, frozen=True, array_like=True):
+    verdict: Verdict
+    defined_in: str = ""
+    """Where the test's code is, which for an inherited test is not the file in its id."""
+    line: int = 0
+    cause: str = ""
+    """The kind and place of a failure, without the details that vary from run to run."""
+    detail: str = ""
+
+
+class Report(Struct, frozen=True):
+    source: Literal["pytest", "junit", "exit code", "nothing"]
+    tests: dict[str, Result] = {}
+    modules: dict[str, Result] = {}
+    """Files and classes that could not be loaded, or were skipped as a whole."""
+    exit_code: int = 0
+    trouble: Literal["", "timeout", "incomplete"] = ""
+    output: str = ""
+    in_workspace: bool = False
+    partial: bool = False
+    files: tuple[str, ...] = ()
+    """The test files, which stand in for the tests where all we have is an exit code."""
+
+    def result_of(self, test: str) -> Result | None:
+        if test in self.tests:
+            return self.tests[test]
+        for module, result in self.modules.items():
+            if not module or test == module or test.startswith((f"{module}::", f"{module}/")):
+                return result
+        return None
+
+    def verdict_of(self, test: str) -> Verdict | None:
+        result = self.result_of(test)
+        return result.verdict if result else None
+
+    def everything(self) -> dict[str, Result]:
+        return self.modules | self.tests
+
+    def failures(self) -> dict[str, Result]:
+        return {test: result for test, result in self.everything().items() if result.verdict in FAILING}
+
+    @property
+    def fails_outside_tests(self) -> bool:
+        """The command failed and no named test did: a coverage floor, or a later step of a script."""
+        if self.source == "exit code":
+            return bool(self.exit_code)
+        nothing_collected = self.source == "pytest" and not self.tests
+        return bool(self.exit_code) and not (self.failures() or self.partial or nothing_collected)
+
+    def counts(self) -> dict[str, int]:
+        verdicts: Counter[str] = Counter(result.verdict for result in self.everything().values())
+        return {
+            "passed": verdicts["passed"],
+            "failed": sum(verdicts[verdict] for verdict in FAILING),
+            "skipped": sum(verdicts[verdict] for verdict in SKIPPING),
+        }
+
+
+def function_of(test: str) -> str:
+    """A test's id without its parameters. Only the part after the file can have any."""
+    file, separator, name = test.partition("::")
+    return file + separator + name.partition("[")[0] if name.endswith("]") and name[0] != "[" else test
+
+
+def file_of(test: str) -> str:
+    return test.partition("::")[0]

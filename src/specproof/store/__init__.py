@@ -1,0 +1,1 @@
+"""Everything that specproof keeps on disk."""

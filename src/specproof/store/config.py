@@ -1,0 +1,109 @@
+"""The config file. Edits keep its comments, unknown keys and line endings."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from specproof.model import shell_text
+from specproof.model.config import SETTINGS, Config
+from specproof.model.problems import Malformed, Refusal
+from specproof.model.records import FORMAT
+from specproof.model.scope import clean_path
+from specproof.store import text
+from specproof.store.layout import CONFIG, Layout
+
+MAX_BYTES = 1024 * 1024
+_BOM = "\ufeff"
+
+
+def load(layout: Layout) -> Config:
+    return parse(read(layout))
+
+
+def read(layout: Layout) -> str:
+    try:
+        return text.read(layout.root / CONFIG, MAX_BYTES)
+    except Malformed as fault:
+        raise Refusal(fault.in_file("config", CONFIG)) from None
+
+
+def parse(content: str) -> Config:
+    content = content.removeprefix(_BOM)
+    try:
+        raw = _toml(content)
+        if isinstance(raw.get("format"), int) and raw["format"] > FORMAT:
+            raise Malformed(_line_of(content, "format"), "this was written by a newer specproof; upgrade to read it")
+        for key, message in _misspellings(raw):
+            raise Malformed(_line_of(content, key), message)
+        try:
+            config = msgspec.convert(raw, Config, strict=False)
+        except msgspec.ValidationError as error:
+            reason, _, place = str(error).partition(" - at ")
+            key = place.strip("`$.").partition("[")[0]
+            raise Malformed(_line_of(content, key), f"{key}: {reason}") from None
+        for key, message in faults(config):
+            raise Malformed(_line_of(content, key), message)
+    except Malformed as fault:
+        raise Refusal(fault.in_file("config", CONFIG)) from None
+    return config
+
+
+def faults(config: Config) -> Iterator[tuple[str, str]]:
+    if why := shell_text.masking(config.test.command):
+        yield "test.command", f"test.command cannot be trusted to fail: {why}"
+    for key in ("test.paths", "workspace.copy"):
+        for path in config.get(key):
+            try:
+                clean_path(path)
+            except ValueError as error:
+                yield key, f"{key}: {error}"
+
+
+def edit(content: str, values: Mapping[str, Any]) -> str:
+    import tomlkit
+
+    document: Any = tomlkit.parse(content.removeprefix(_BOM))
+    for key, value in values.items():
+        section, _, name = key.rpartition(".")
+        table = document.setdefault(section, tomlkit.table()) if section else document
+        table[name] = value
+    edited = tomlkit.dumps(document)
+    if "\r\n" in content and "\n" not in content.replace("\r\n", ""):
+        edited = re.sub(r"\r?\n", "\r\n", edited)
+    return _BOM + edited if content.startswith(_BOM) else edited
+
+
+def _toml(content: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(content)
+    except RecursionError:
+        raise Malformed(1, "this is nested too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        reason, _, place = str(error).partition(" (at ")
+        line = int(found[1]) if (found := re.match(r"line (\d+)", place)) else len(content.splitlines())
+        raise Malformed(line, f"this is not valid TOML ({reason})") from None
+
+
+def _misspellings(raw: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Unknown keys are kept and ignored, but one that was surely meant for a setting would be lost in silence."""
+    for name, value in raw.items():
+        for key in [f"{name}.{inner}" for inner in value] if isinstance(value, dict) else [name]:
+            close = [] if key in SETTINGS else difflib.get_close_matches(key.lower(), SETTINGS, 1, 0.9)
+            misplaced = [known for known in SETTINGS if known.endswith(f".{key}")]
+            if meant := close or misplaced:
+                section, _, setting = meant[0].rpartition(".")
+                yield (
+                    key,
+                    f"{key} is not a setting; did you mean `{setting}`" + (f" in [{section}]?" if section else "?"),
+                )
+
+
+def _line_of(content: str, key: str) -> int:
+    section, _, name = key.rpartition(".")
+    table = re.search(rf"(?m)^[ \t]*\[\s*{re.escape(section)}\s*\]", content) if section else None
+    found = re.compile(rf"(?m)^[^#\n]*\b{re.escape(name)}\b").search(content, table.end() if table else 0)
+    return content.count("\n", 0, found.end()) + 1 if found else 1

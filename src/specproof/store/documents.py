@@ -1,0 +1,49 @@
+"""JSON files that hold one typed value."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from specproof.model.problems import Malformed, Problem, Refusal
+from specproof.model.records import FORMAT
+from specproof.store import text
+from specproof.system import files
+
+MAX_BYTES = 64 * 1024 * 1024
+
+
+def save(path: Path, value: object) -> None:
+    # The standard encoder, because it can escape the stray bytes of a file name that is not UTF-8.
+    files.write(path, json.dumps(msgspec.to_builtins(value), indent=1).encode() + b"\n")
+
+
+def load(path: Path, type: Any, limit: int = MAX_BYTES) -> Any:
+    """Raises Malformed with the line of the fault."""
+    content = text.read(path, limit).removeprefix("\ufeff")
+    try:
+        raw = json.loads(content)
+        if isinstance(raw, dict) and isinstance(raw.get("format"), int) and raw["format"] > FORMAT:
+            raise Malformed(line_of(content, "format"), "this was written by a newer specproof; upgrade to read it")
+        return msgspec.convert(raw, type)
+    except json.JSONDecodeError as error:
+        raise Malformed(error.lineno, f"this is not valid JSON ({error.msg})") from None
+    except RecursionError:
+        raise Malformed(1, "this is nested too deeply") from None
+    except ValueError as error:
+        key = re.findall(r"\.(\w+)", str(error).partition(" - at ")[2])
+        raise Malformed(line_of(content, key[-1]) if key else 1, str(error)) from None
+
+
+def load_state(path: Path, type: Any, mend: str) -> Any:
+    """For runtime files, which only we write."""
+    try:
+        return load(path, type)
+    except Malformed as fault:
+        raise Refusal(Problem("state.malformed", f"{path}:{fault.line}: {fault.message}", mend)) from None
+
+
+def line_of(content: str, key: str) -> int:
+    return content.count("\n", 0, max(0, content.find(f'"{key}"'))) + 1

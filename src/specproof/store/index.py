@@ -1,0 +1,111 @@
+"""Loading the board fast: only files that changed since the last command are read again.
+
+The parsers are imported only when there is something to parse.
+"""
+
+import json
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from specproof.model.board import Board
+from specproof.model.card import Card, Fact, Hold
+from specproof.model.problems import Problem, Refusal
+from specproof.store.cache import Cache
+from specproof.store.layout import RECORDS, TICKETS, Layout
+
+# Raise this when Card, Fact or the way that they are derived changes.
+_VERSION = 1
+_TICKET_SUFFIXES = (".md", ".MD", ".Md", ".markdown", ".md.txt")
+
+
+def load_board(layout: Layout) -> Board:
+    unreadable: list[Problem] = []
+    cards = list(map(Card._make, _scan(layout, TICKETS, _TICKET_SUFFIXES, _read_card, unreadable)))
+    facts = list(map(Fact._make, _scan(layout, RECORDS, (".json",), _read_fact, unreadable)))
+    if len({card.id for card in cards}) < len(cards):
+        cards = _without_copies(cards, unreadable)
+    return Board(cards, facts, _holds(layout), sorted(unreadable))
+
+
+def _scan(
+    layout: Layout,
+    folder: str,
+    suffixes: tuple[str, ...],
+    read: Callable[[Layout, str], Sequence[Any]],
+    unreadable: list[Problem],
+) -> list[Sequence[Any]]:
+    cache, key = Cache(layout), f"{_VERSION}:{layout.checkout}:{folder}"
+    known = json.loads(cache.get(key) or b"{}")
+    rows, settled, learned = [], {}, False
+    started = time.time_ns()
+    for name, stat in _files(layout.root / folder, suffixes):
+        signature = f"{name}/{stat.st_size}/{stat.st_mtime_ns}/{stat.st_ctime_ns}"
+        row = known.get(signature)
+        if row is None:
+            try:
+                row = read(layout, f"{folder}/{name}")
+            except Refusal as refusal:
+                unreadable.extend(refusal.problems)
+                continue
+            # A second edit within the file system's tick would leave the signature as it is.
+            tick = 50_000_000 if stat.st_ctime_ns % 1_000_000_000 else 2_000_000_000
+            if abs(started - stat.st_ctime_ns) < tick:
+                rows.append(row)
+                continue
+            learned = True
+        rows.append(row)
+        settled[signature] = row
+    if learned or len(settled) != len(known):
+        cache.put(key, json.dumps(settled, separators=(",", ":")).encode())
+    return rows
+
+
+def _files(folder: os.PathLike[str], suffixes: tuple[str, ...]) -> list[tuple[str, os.stat_result]]:
+    if not os.path.isdir(folder):
+        return []
+    found = []
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(suffixes) and entry.name[0] not in ".#~" and entry.name != "README.md":
+                try:
+                    found.append((entry.name, entry.stat()))
+                except FileNotFoundError:
+                    continue
+    return found
+
+
+def _read_card(layout: Layout, file: str) -> Card:
+    from specproof.store import tickets
+
+    return tickets.load(layout, file).card(file)
+
+
+def _read_fact(layout: Layout, file: str) -> Fact:
+    from specproof.store import records
+
+    return records.load(layout, file).fact()
+
+
+def _without_copies(cards: list[Card], unreadable: list[Problem]) -> list[Card]:
+    kept: dict[str, Card] = {}
+    for card in sorted(cards, key=lambda card: (f"/{card.id}" not in card.file, len(card.file), card.file)):
+        if (first := kept.setdefault(card.id, card)) is not card:
+            message = f"{card.file}:2: the id {card.id} is already used by {first.file}"
+            unreadable.append(Problem("ticket.malformed", message, "give the copy an id of its own, or delete it"))
+    return list(kept.values())
+
+
+def _holds(layout: Layout) -> dict[str, Hold]:
+    holds = {}
+    for name, _ in _files(layout.local / "claims", (".json",)):
+        try:
+            claim = json.loads((layout.local / "claims" / name).read_bytes())
+            holds[name.removesuffix(".json")] = Hold(claim["state"], claim["worker"], claim["checkout"])
+        except FileNotFoundError:
+            continue
+        except (ValueError, KeyError, TypeError):
+            # Still a claim: `release` clears it, and whatever needs its content names the damage.
+            holds[name.removesuffix(".json")] = Hold("blocked", "unknown", layout.checkout)
+    return holds

@@ -1,0 +1,83 @@
+"""Finding a project, and where each of its files lives. Starts no process, because every command begins here."""
+
+import os
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+from specproof.model.problems import refuse
+
+FOLDER = ".specproof"
+CONFIG = f"{FOLDER}/config.toml"
+TICKETS = f"{FOLDER}/tickets"
+RECORDS = f"{FOLDER}/records"
+
+
+class Layout(NamedTuple):
+    root: Path
+    top: Path | None
+    """The top of the git work tree that holds the project."""
+    local: Path
+    """Runtime state, shared by all linked worktrees of a clone."""
+    checkout: str
+    """Tells this checkout from the clone's other worktrees."""
+    main_root: Path
+    """The same project in the clone's main worktree."""
+
+    @property
+    def prefix(self) -> str:
+        """The project's place in its repository: "" or "some/folder/"."""
+        return f"{self.root.relative_to(self.top).as_posix()}/" if self.top and self.top != self.root else ""
+
+    @property
+    def private(self) -> Path:
+        """The runtime state that belongs to this checkout alone."""
+        return self.local / "checkouts" / self.checkout
+
+    @property
+    def unfinished(self) -> Path:
+        """Empty unless an operation is under way or was interrupted."""
+        return self.private / "unfinished"
+
+    @property
+    def uncommitted(self) -> Path:
+        """A file for each operation that has no commit yet, holding the reason if it is parked."""
+        return self.private / "uncommitted"
+
+    def lock(self, name: str) -> Path:
+        return self.local / "locks" / name
+
+    def prepare(self) -> None:
+        """Creates the runtime folder, which ignores itself in git."""
+        ignore = self.local / ".gitignore"
+        if not ignore.exists() or not ignore.stat().st_size:
+            self.local.mkdir(parents=True, exist_ok=True)
+            ignore.write_bytes(b"*\n")
+
+
+def find(start: Path) -> Layout:
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if (folder / CONFIG).exists():
+            return of(folder)
+    raise refuse("project.missing", f"{start} is not inside a specproof project", "specproof init")
+
+
+def of(root: Path) -> Layout:
+    root = root.resolve()
+    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+    plain = Layout(root, top, root / FOLDER / "local", "main", root)
+    if top is None or not (top / ".git").is_file():
+        return plain
+    git_dir = top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
+    if not (git_dir / "commondir").is_file():
+        return plain
+    common = (git_dir / os.fsdecode((git_dir / "commondir").read_bytes()).strip()).resolve()
+    # The path is part of the name because git gives a removed worktree's name to the next one.
+    checkout = f"{git_dir.name}-{zlib.crc32(os.fsencode(top)):08x}"
+    inside = root.relative_to(top)
+    if common.name == ".git":
+        main_root = common.parent / inside
+        return Layout(root, top, main_root / FOLDER / "local", checkout, main_root)
+    # A bare repository has no main worktree, so its own folder is all that its worktrees share.
+    return Layout(root, top, common / "specproof" / inside / "local", checkout, root)

@@ -1,0 +1,142 @@
+"""Reading the user's repository. Nothing here writes to it."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from specproof.store.layout import FOLDER, Layout
+from specproof.store.trees import LINK, Entry, Files, Trees, parse_listing
+from specproof.system.git import Git, nul_separated, quoted_lines
+
+_SUBMODULE = "160000"
+# How git's reflog describes a commit that was created here, whichever command drove it.
+_MADE_HERE = ("commit", "cherry-pick", "revert", "am")
+_REBASE_STEPS = ("(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "Merge made by")
+
+
+class Step(NamedTuple):
+    """The change between two commits. An empty `before` stands for no files."""
+
+    before: str
+    after: str
+
+
+class Repository:
+    def __init__(self, layout: Layout, top: Path, trees: Trees) -> None:
+        self.git = Git(layout.root)
+        self.top = top
+        self.prefix = layout.prefix
+        self._root = layout.root
+        self._trees = trees
+
+    @classmethod
+    def holding(cls, layout: Layout, trees: Trees) -> "Repository | None":
+        """None if there is no repository, or the one above the project ignores it."""
+        if layout.top is None:
+            return None
+        if layout.prefix and not Git(layout.top).attempt("check-ignore", "-q", "--", layout.prefix).returncode:
+            return None
+        return cls(layout, layout.top, trees)
+
+    def head(self) -> str:
+        return self.git.maybe("rev-parse", "-q", "--verify", "HEAD^{commit}")
+
+    def branch_tips(self) -> tuple[str, ...]:
+        return tuple(sorted(set(self.git.text("for-each-ref", "--format=%(objectname)", "refs/heads").split())))
+
+    def committed(self, commit: str, *folders: str) -> Files:
+        return parse_listing(self.git.fields("ls-tree", "-r", "-z", commit, "--", *folders)) if commit else {}
+
+    def changed_between(self, before: str, after: str) -> set[str] | None:
+        """None if `before` is not a commit any more."""
+        if before == after:
+            return set()
+        if not before:
+            return set(self.committed(after))
+        done = self.git.attempt("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", before, after)
+        return None if done.returncode else set(os.fsdecode(done.stdout).split("\0")[:-1])
+
+    def as_source(self, commit: str, checkout: str) -> str:
+        """A commit's source as the bytes that a checkout of it would hold, in the private store.
+
+        Line endings and filters make those bytes differ from the commit's own. `checkout` is a snapshot of
+        the work tree, which supplies every file that git would call unchanged.
+        """
+        current = self._trees.files(checkout)
+        committed = {path: e for path, e in self.committed(commit).items() if not path.startswith(f"{FOLDER}/")}
+        submodules = tuple(f"{path}/" for path, entry in committed.items() if entry.mode == _SUBMODULE)
+        entries: dict[str, Entry | None] = {
+            path: None for path in current if path not in committed and not path.startswith(submodules)
+        }
+        differing = {p: e for p, e in committed.items() if e.mode != _SUBMODULE and current.get(p) != e}
+        if any(path not in current for path in differing):
+            sparse = {line[2:] for line in self.git.fields("ls-files", "-z", "-t") if line[0] == "S"}
+            differing = {path: e for path, e in differing.items() if path in current or path not in sparse}
+        comparable = [p for p, entry in differing.items() if p in current and LINK not in (entry.mode, current[p].mode)]
+        if comparable:
+            names = quoted_lines(str(self._root / path) for path in comparable)
+            blobs = Git(self.top).text("hash-object", "--stdin-paths", stdin=names).split()
+            modes_count = self.git.maybe("config", "--type=bool", "core.fileMode") != "false"
+            for path, blob in zip(comparable, blobs, strict=True):
+                if not modes_count:
+                    differing[path] = differing[path]._replace(mode=current[path].mode)
+                if blob == differing[path].blob:
+                    entries[path] = Entry(differing.pop(path).mode, current[path].blob)
+        entries = {path: entry for path, entry in entries.items() if entry != current.get(path)}
+        return self._trees.edit(checkout, entries | self._checked_out(commit, differing))
+
+    def _checked_out(self, commit: str, wanted: Files) -> Files:
+        if not wanted:
+            return {}
+        with tempfile.TemporaryDirectory() as scratch:
+            git = Git(self.top).using(GIT_INDEX_FILE=Path(scratch, "index"))
+            git.raw("-c", "core.splitIndex=false", "read-tree", commit)
+            names = nul_separated(self.prefix + path for path in wanted)
+            git.raw("checkout-index", "-z", "--stdin", f"--prefix={scratch}/files/", stdin=names)
+            modes = {path: entry.mode for path, entry in wanted.items()}
+            return self._trees.store_files(Path(scratch, "files", self.prefix), modes)
+
+    def pulled(self, since: str, head: str, known_tips: Sequence[str]) -> list[Step]:
+        """The steps that bring in what others committed between `since` and `head`.
+
+        A commit is someone else's if it was on a branch already, or came from a remote and was not made here.
+        """
+        if not head or head == since or (since and self.changed_between(since, head) is None):
+            return []
+        stop = [f"^{since}"] if since else []
+        arrived = self._commits([head, *stop])
+        made_here, fetched = self._reflog()
+        new = self._commits([head, *stop, *(f"^{tip}" for tip in known_tips)])
+        unpublished = self._commits([head, *stop, *(f"^{tip}" for tip in fetched)], "--not", "--remotes")
+        local = {commit for commit in new if commit in made_here or commit in unpublished}
+        steps, covered = [], [since] if since else []
+        theirs = [commit for commit in arrived if commit not in local]
+        while theirs:
+            tip = theirs[0]
+            brought = self._commits([tip, *(f"^{other}" for other in covered)])
+            steps.append(Step(self.git.maybe("merge-base", tip, *covered) if covered else "", tip))
+            # A teammate may have built on a commit of ours, which is still part of our change.
+            steps.extend(Step(c, brought[c][0]) for c in brought if c in local and len(brought[c]) == 1)
+            covered.append(tip)
+            theirs = [commit for commit in theirs[1:] if commit not in brought]
+        return steps
+
+    def _commits(self, revisions: Sequence[str], *options: str) -> dict[str, list[str]]:
+        """Commits with their parents, children first."""
+        arguments = ("rev-list", "--topo-order", "--parents", "--ignore-missing", "--stdin", *options)
+        lines = self.git.text(*arguments, stdin="\n".join(revisions).encode() + b"\n").splitlines()
+        return {line.split()[0]: line.split()[1:] for line in lines}
+
+    def _reflog(self) -> tuple[set[str], set[str]]:
+        made_here, fetched = set(), set(self.git.maybe("rev-parse", "-q", "--verify", "FETCH_HEAD").split())
+        for line in self.git.maybe("log", "-g", "-n", "5000", "--format=%H %P\t%gs", "HEAD", "--").splitlines():
+            commits, _, action = line.partition("\t")
+            commit, *parents = commits.split()
+            if action.startswith(_MADE_HERE) or any(step in action for step in _REBASE_STEPS):
+                made_here.add(commit)
+                fetched.update(parents[1:] if action.startswith("pull") else ())
+            elif action.startswith("pull") and "(finish)" not in action:
+                fetched.add(commit)
+        return made_here, fetched

@@ -1,0 +1,130 @@
+"""Recording a folder as a tree, without touching anyone's index, HEAD or stash."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from specproof.store.layout import FOLDER, Layout
+from specproof.store.trees import EMPTY, Trees
+from specproof.system import files, locks
+from specproof.system.git import Git, nul_separated
+
+# What tools leave behind. Unless git tracks it, it is never part of a change, even with no .gitignore.
+LITTER = (
+    "__pycache__",
+    "*.pyc",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".hypothesis",
+    ".tox",
+    ".nox",
+    ".coverage",
+    "*.egg-info",
+    ".venv",
+    "node_modules",
+    ".DS_Store",
+    f"*{files.TEMPORARY_SUFFIX}",
+)
+
+
+class Snapshot(NamedTuple):
+    whole: str
+    source: str
+    """The same without our own folder. Its id is the source digest."""
+
+
+class Snapshots:
+    def __init__(self, layout: Layout, trees: Trees, user_git: Git | None) -> None:
+        self._layout = layout
+        self._trees = trees
+        self._user_git = user_git
+        self._reports = layout.local / "reports"
+
+    def take(self) -> Snapshot:
+        root = self._layout.root
+        with locks.lock(self._layout.lock("snapshots")):
+            whole = self.record(root, self._layout.private / "index", self._listed(self._user_git, root))
+        return self.split(whole)
+
+    def split(self, whole: str) -> Snapshot:
+        return Snapshot(whole, self._trees.with_subtree(whole, FOLDER, EMPTY))
+
+    def surroundings(self) -> str:
+        """The tracked files of the whole repository, which a sub-project's tests may read."""
+        top, prefix = self._layout.top, self._layout.prefix
+        if not (self._user_git and top and prefix):
+            return EMPTY
+        tracked = [path for path in Git(top).fields("ls-files", "-z") if not path.startswith(prefix)]
+        with locks.lock(self._layout.lock("snapshots")):
+            return self.record(top, self._layout.private / "surroundings.index", tracked)
+
+    def record(self, folder: Path, index: Path, paths: Iterable[str]) -> str:
+        """The index only remembers which files need no second reading."""
+        git = self._trees.on(folder, index)
+        if (known := git.attempt("ls-files", "-z")).returncode:
+            index.unlink()
+        wanted = dict.fromkeys(self._existing(folder, paths))
+        if gone := [path for path in os.fsdecode(known.stdout).split("\0")[:-1] if path not in wanted]:
+            git.raw("update-index", "--force-remove", "-z", "--stdin", stdin=nul_separated(gone))
+        git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_separated(wanted))
+        return git.text("write-tree")
+
+    def untracked(self, git: Git, *options: str, also_ignore: Sequence[str] = ()) -> list[str]:
+        patterns = [*LITTER, f"**/{FOLDER}/local", *self._report_patterns(), *also_ignore]
+        excludes = [f"--exclude={pattern}" for pattern in patterns]
+        return git.fields("ls-files", "-z", "--others", "--exclude-standard", *excludes, *options)
+
+    def ignored(self) -> list[str]:
+        """The checkout's files and folders that no snapshot holds, litter and environments aside."""
+        root = self._layout.root
+        git = self._trees.on(root, self._layout.private / "index")
+        excludes = [f"--exclude={pattern}" for pattern in (*LITTER, FOLDER, *self._report_patterns())]
+        found = git.fields("ls-files", "-z", "--others", "--directory", "--no-empty-directory", *excludes)
+        return [path for path in found if not (root / path / "pyvenv.cfg").exists()]
+
+    def remember_reports(self, paths: Collection[str]) -> None:
+        """Test reports are never part of a change, whoever ran the tests."""
+        known = self._report_patterns()
+        if fresh := [f"**/{literal(path)}" for path in paths if f"**/{literal(path)}" not in known]:
+            files.write(self._reports, nul_separated([*known, *fresh][-200:]))
+
+    def _report_patterns(self) -> list[str]:
+        return os.fsdecode(self._reports.read_bytes()).split("\0")[:-1] if self._reports.exists() else []
+
+    def _listed(self, user_git: Git | None, folder: Path) -> list[str]:
+        if user_git:
+            return [*user_git.fields("ls-files", "-z"), *without_environments(self.untracked(user_git))]
+        return without_environments(self.untracked(self._trees.on(folder, self._layout.private / "absent.index")))
+
+    def _existing(self, folder: Path, paths: Iterable[str]) -> list[str]:
+        """Files and links as they are; a submodule or nested repository as the files in it."""
+        found, base = [], f"{folder}/"
+        is_real_folder = {"": True}
+
+        def reachable(parent: str) -> bool:
+            if parent not in is_real_folder:
+                is_real_folder[parent] = reachable(parent.rpartition("/")[0]) and not os.path.islink(base + parent)
+            return is_real_folder[parent]
+
+        for listed in paths:
+            path = listed.rstrip("/")
+            if not reachable(path.rpartition("/")[0]):
+                continue
+            if os.path.isfile(base + path) or os.path.islink(base + path):
+                found.append(path)
+            elif os.path.exists(f"{base}{path}/.git"):
+                inner = self._listed(Git(folder / path) if self._user_git else None, folder / path)
+                found.extend(f"{path}/{name}" for name in self._existing(folder / path, inner))
+        return found
+
+
+def without_environments(paths: list[str]) -> list[str]:
+    environments = tuple(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))
+    return [path for path in paths if not path.startswith(environments)]
+
+
+def literal(path: str) -> str:
+    """An ignore pattern that matches only this name."""
+    return "".join(f"\\{character}" if character in "\\*?[ !#" else character for character in path)

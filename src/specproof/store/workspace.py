@@ -1,0 +1,222 @@
+"""A reusable copy of the project, outside it, in which a worker works or tests run."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from specproof.model.digest import digest
+from specproof.model.problems import Malformed
+from specproof.model.scope import clean_path
+from specproof.store import documents
+from specproof.store.layout import FOLDER, Layout
+from specproof.store.snapshots import LITTER, Snapshots, literal, without_environments
+from specproof.store.trees import BYTE_EXACT, EMPTY, Trees
+from specproof.system import files, processes, user
+from specproof.system.git import WITHOUT_USER_CONFIG, Git
+
+# Costly to rebuild, and each tool checks for itself whether they are current.
+_BUILD_CACHES = ("__pycache__", "node_modules", "/target")
+_IDENTITY = {f"GIT_{who}_{what}": "specproof" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+
+
+class _State(Struct, frozen=True):
+    tree: str = EMPTY
+    """What was last laid out, the project's surroundings included."""
+    commit: str = ""
+    ticket: str = ""
+    """Whose work may be in it."""
+    set_up_for: str = ""
+    installed: tuple[str, ...] = ()
+    """What the environment and the set-up command added."""
+    copied: tuple[str, ...] = ()
+
+
+class Workspace:
+    """Whoever uses a slot holds its lock."""
+
+    def __init__(self, layout: Layout, trees: Trees, snapshots: Snapshots, slot: int) -> None:
+        self._layout, self._trees, self._snapshots = layout, trees, snapshots
+        self.slot = slot
+        project = f"{layout.root.name[:40]}-{digest(str(layout.local))[:8]}"
+        self.home = user.cache_folder() / "workspaces" / project / str(slot)
+        if self.home.is_relative_to(layout.root):
+            self.home = Path(tempfile.gettempdir()).resolve() / f"specproof-{project}" / str(slot)
+        self.top = self.home / "tree" / (layout.top or layout.root).name
+        self.root = self.top / layout.prefix
+        # Copies of secrets such as .env end up in here.
+        self.home.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._state = self._load_state()
+
+    @property
+    def ticket(self) -> str:
+        return self._state.ticket
+
+    def lay_out(self, tree: str, *, copy: Sequence[str], ticket: str = "", committed: str = "") -> None:
+        """Makes the workspace hold `tree` and nothing else of its last use. `git diff` starts at `committed`."""
+        processes.end_leftovers(self.home)
+        if not self.top.is_dir() or self.top.is_symlink():
+            files.remove_tree(self.top)
+            (self.home / "index").unlink(missing_ok=True)
+            self.top.mkdir(parents=True)
+            self._state = _State()
+        surroundings = self._snapshots.surroundings()
+        whole = self._trees.with_subtree(surroundings, self._layout.prefix, tree)
+        git = self._git()
+        self._save(ticket="")
+        files.remove_tree(self.top / ".git")
+        edited = git.fields("ls-files", "-z", "--modified")
+        before = git.text("write-tree")
+        git.raw("read-tree", "--reset", "-u", whole)
+        self.root.mkdir(parents=True, exist_ok=True)
+        kept = [*self._anchored(self._state.installed), *_BUILD_CACHES]
+        for stray in git.fields("ls-files", "-z", "--others", "--directory", *(f"--exclude={k}" for k in kept)):
+            self._sweep(self.top / stray)
+        for path in (*edited, *self._trees.changes(before, whole)):
+            forget_bytecode(self.top / path)
+        head = self._trees.with_subtree(surroundings, self._layout.prefix, committed) if committed else whole
+        self._save(tree=whole, ticket=ticket, commit=self._make_repository(head), copied=self._copy(copy))
+
+    def is_set_up_for(self, key: str) -> bool:
+        present = all(os.path.lexists(self.root / path) for path in self._state.installed)
+        return present and self._state.set_up_for == key
+
+    def note_set_up(self, key: str) -> None:
+        found = Git(self.root, self._git().env).fields("ls-files", "-z", "--others", "--directory")
+        self._save(
+            set_up_for=key, installed=tuple(path for path in found if path.rstrip("/") not in self._state.copied)
+        )
+
+    def capture(self) -> tuple[str, list[str]]:
+        """The project as the worker left it, whatever it did to git, and what it changed around the project."""
+        laid_out = self._state.tree
+        if not self.top.is_dir():
+            return EMPTY, []
+        ours = self._anchored((*self._state.installed, *self._state.copied))
+        git = self._trees.on(self.top, self.home / "absent.index")
+        added = without_environments(self._snapshots.untracked(git, *self._user_excludes(), also_ignore=ours))
+        whole = self._snapshots.record(self.top, self.home / "index", [*self._trees.files(laid_out), *added])
+        prefix = self._layout.prefix
+        around = [path for path in self._trees.changes(laid_out, whole) if not path.startswith(prefix)]
+        project = self._trees.subtree(whole, prefix.rstrip("/"))
+        return project, [os.path.relpath(f"/{path}", f"/{prefix}") for path in around]
+
+    def vacate(self, attic: Path) -> list[str]:
+        """Moves what no snapshot holds to `attic`: ignored files that the worker made, and its commits."""
+        moved = []
+        if self.top.is_dir():
+            ours = [*LITTER, *_BUILD_CACHES, *self._anchored((*self._state.installed, *self._state.copied))]
+            excludes = [f"--exclude={pattern}" for pattern in ours]
+            moved = without_environments(self._git().fields("ls-files", "-z", "--others", *excludes))
+            theirs = Git(self.top, WITHOUT_USER_CONFIG).using(GIT_DIR=self.top / ".git")
+            if set(theirs.maybe("rev-list", "--all", "--reflog").split()) - {self._state.commit}:
+                moved.append(".git")
+        for path in moved:
+            (attic / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(self.top / path, attic / path)
+        self._save(ticket="")
+        return moved
+
+    def _git(self) -> Git:
+        return self._trees.on(self.top, self.home / "index")
+
+    def _anchored(self, paths: Collection[str]) -> list[str]:
+        return [f"/{literal(self._layout.prefix + path.rstrip('/'))}" for path in paths]
+
+    def _user_excludes(self) -> list[str]:
+        """The private store reads no user configuration, so the user's own ignore files are named to it."""
+        git = Git(self._layout.root)
+        named = (
+            git.maybe("config", "--type=path", "core.excludesFile"),
+            git.maybe("rev-parse", "--git-path", "info/exclude"),
+        )
+        return [f"--exclude-from={self._layout.root / name}" for name in named if (self._layout.root / name).is_file()]
+
+    def _sweep(self, stray: Path) -> None:
+        installed = [self.root / path for path in self._state.installed]
+        if stray.is_symlink() or not any(path.is_relative_to(stray) for path in installed):
+            files.remove_tree(stray)
+        elif stray not in installed:
+            for inner in list(stray.iterdir()):
+                self._sweep(inner)
+
+    def _copy(self, names: Sequence[str]) -> tuple[str, ...]:
+        copied = []
+        for name in names:
+            source, target = self._layout.root / name, self.root / name
+            if not target.parent.resolve().is_relative_to(self.top) or target.is_symlink():
+                continue
+            target.parent.mkdir(parents=True, exist_ok=True)
+            # Whatever the tree holds is the thing being judged, so a copy never replaces it.
+            if source.is_dir():
+                shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True, ignore=_present_in(source, target))
+            elif not target.exists():
+                shutil.copy2(source, target)
+            else:
+                continue
+            copied.append(name)
+        return tuple(copied)
+
+    def _make_repository(self, tree: str) -> str:
+        """A throwaway repository, so that agents and tests that call git find one that is not the user's."""
+        git = Git(self.top, WITHOUT_USER_CONFIG | _IDENTITY)
+        git.raw("init", "-q", "--template=", "--object-format=sha1", "--initial-branch=work")
+        git_dir = self.top / ".git"
+        (git_dir / "info").mkdir(exist_ok=True)
+        (git_dir / "info" / "attributes").write_bytes(BYTE_EXACT)
+        (git_dir / "info" / "exclude").write_text("\n".join(LITTER), encoding="utf-8")
+        (git_dir / "objects" / "info" / "alternates").write_bytes(os.fsencode(self._trees.path / "objects"))
+        shutil.copy2(self.home / "index", git_dir / "index")
+        commit = git.text("commit-tree", "-m", "The project before this ticket", tree)
+        git.raw("update-ref", "HEAD", commit)
+        return commit
+
+    def _load_state(self) -> _State:
+        try:
+            state: _State = documents.load(self.home / "state.json", _State)
+            if self._trees.has(state.tree):
+                return state
+        except Malformed:
+            pass
+        (self.home / "index").unlink(missing_ok=True)
+        return _State()
+
+    def _save(self, **changes: object) -> None:
+        self._state = replace(self._state, **changes)
+        documents.save(self.home / "state.json", self._state)
+
+
+def copy_list(root: Path, patterns: Sequence[str], recorded: Collection[str]) -> list[str]:
+    """What the patterns name that is not in a snapshot already."""
+    queue: list[Path] = []
+    for pattern in (clean_path(pattern).rstrip("/") for pattern in patterns):
+        queue.extend([root / pattern] if (root / pattern).exists() else sorted(root.glob(pattern)))
+    names = []
+    for path in queue:
+        name = path.relative_to(root).as_posix()
+        if path == root or any(file.startswith(f"{name}/") for file in recorded):
+            queue.extend(inner for inner in path.iterdir() if inner.name not in (".git", FOLDER))
+        elif name not in recorded and path.exists():
+            names.append(name)
+    return names
+
+
+def forget_bytecode(source: Path) -> None:
+    """Python trusts bytecode whose source has the same size and second, as a quick edit or a swap can."""
+    cache = source.parent / "__pycache__"
+    if source.suffix == ".py" and cache.is_dir() and cache.resolve() == cache:
+        for compiled in cache.iterdir():
+            if compiled.name.startswith(f"{source.stem}.") and compiled.suffix == ".pyc":
+                compiled.unlink(missing_ok=True)
+
+
+def _present_in(source: Path, target: Path) -> Callable[[str, list[str]], list[str]]:
+    def present(folder: str, names: list[str]) -> list[str]:
+        there = target / Path(folder).relative_to(source)
+        return [name for name in names if (there / name).is_file() or (there / name).is_symlink()]
+
+    return present

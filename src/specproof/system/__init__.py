@@ -1,0 +1,1 @@
+"""Processes, git, files and locks. Differences between operating systems stay in here."""

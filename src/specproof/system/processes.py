@@ -1,0 +1,132 @@
+"""Running other people's programs under a time limit, and ending everything that they start."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from specproof.model.digest import digest
+
+MAX_OUTPUT_BYTES = 512 * 1024 * 1024
+# Set by git for its hooks. Left in place, they would point a child's git at the user's repository.
+_GIT_LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY")
+
+
+class Finished(NamedTuple):
+    exit_code: int
+    timed_out: bool
+
+
+def shell(command: str) -> list[str]:
+    """Runs a command line so that a failure in any step or pipe is the failure of the whole."""
+    if sys.platform == "win32":
+        return lenient_shell(command)
+    bash = shutil.which("bash") or shutil.which("bash", path=os.defpath)
+    return [bash or "/bin/sh", "-e", "-o", "pipefail", "-c", command]
+
+
+def lenient_shell(command: str) -> list[str]:
+    """Runs a command line as a terminal would."""
+    return ["cmd", "/d", "/s", "/c", command] if sys.platform == "win32" else ["/bin/sh", "-c", command]
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    log: Path,
+    timeout: float,
+    owner: Path,
+    stdin: Path | None = None,
+    watch: Callable[[], None] = lambda: None,
+) -> Finished:
+    """Output goes to `log`, never through memory. One command at a time may run for each `owner`."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    marker = _marker(owner)
+    running = owner / "running"
+    end_leftovers(owner)
+    owner.mkdir(parents=True, exist_ok=True)
+    running.touch()
+    inherited = {name: value for name, value in env.items() if name not in _GIT_LOCATORS}
+    deadline = time.monotonic() + timeout
+    with open(stdin or os.devnull, "rb") as source, open(log, "wb") as sink:
+        child = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            # Some programs take their folder from PWD, which `cwd` does not update.
+            env={**inherited, "PWD": str(cwd), marker: "1"},
+            stdin=source,
+            stdout=sink,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        try:
+            while time.monotonic() < deadline and os.fstat(sink.fileno()).st_size < MAX_OUTPUT_BYTES:
+                with suppress(subprocess.TimeoutExpired):
+                    return Finished(child.wait(0.1), timed_out=False)
+                watch()
+            return Finished(-1, timed_out=True)
+        finally:
+            _end_tree(child, marker)
+            running.unlink(missing_ok=True)
+
+
+def end_leftovers(owner: Path) -> None:
+    """Ends what was still running for `owner` when one of our own processes was killed."""
+    if (owner / "running").exists():
+        _end_marked(_marker(owner))
+        (owner / "running").unlink(missing_ok=True)
+
+
+def inherited_values(variable: str) -> set[str]:
+    """A variable's values in this process and its ancestors, so that unsetting it hides nothing."""
+    values = {os.environ.get(variable, "")}
+    for parent in psutil.Process().parents():
+        with suppress(psutil.Error, OSError):
+            values.add(parent.environ().get(variable, ""))
+    return values - {""}
+
+
+def _marker(owner: Path) -> str:
+    # The owner is in the name rather than the value, so that nested runs keep both marks.
+    return f"SPECPROOF_TREE_{digest(str(owner)).upper()}"
+
+
+def _end_tree(child: subprocess.Popen[bytes], marker: str) -> None:
+    descendants = []
+    if child.returncode is None:
+        with suppress(psutil.Error):
+            descendants = psutil.Process(child.pid).children(recursive=True)
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(child.pid, signal.SIGKILL)
+    child.kill()
+    for process in descendants:
+        with suppress(psutil.Error):
+            process.kill()
+    child.wait()
+    _end_marked(marker)
+
+
+def _end_marked(marker: str) -> None:
+    """A daemon leaves its parent and its process group, but keeps the environment that we gave it."""
+    for _ in range(5):
+        found = False
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                if pid != os.getpid() and marker in process.environ():
+                    process.kill()
+                    found = True
+        if not found:
+            return
+        time.sleep(0.02)

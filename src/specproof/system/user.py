@@ -1,0 +1,28 @@
+"""The person at this machine: their folders, their name and their clock."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import platformdirs
+
+from specproof.system.git import Git
+
+
+def config_folder() -> Path:
+    return platformdirs.user_config_path("specproof")
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("specproof").resolve()
+
+
+def name(project: Path) -> str:
+    return Git(project).maybe("config", "user.name") or Path.home().name
+
+
+def now(after: str = "") -> str:
+    """The time in UTC, but later than `after`: order must survive a teammate's fast clock."""
+    moment = datetime.now(UTC)
+    if after:
+        moment = max(moment, datetime.fromisoformat(after) + timedelta(microseconds=1))
+    return moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ")

@@ -1,0 +1,153 @@
+"""A pytest plugin that streams each test's result to a file, one JSON object per line.
+
+It is loaded through the environment, so it also works when `make` or a script starts pytest, and it sees
+through a command that hides the exit code.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+_VARIABLE = "SPECPROOF_PYTEST"
+_PARAMETER = "collection_path" if int(pytest.__version__.split(".")[0]) >= 7 else "path"
+
+
+def pytest_addoption(parser: Any, pluginmanager: Any) -> None:
+    # The earliest hook, so that the reporter exists before any conftest.py has had its say.
+    if _VARIABLE in os.environ:
+        with open(os.environ[_VARIABLE], encoding="utf-8") as file:
+            pluginmanager.register(Reporter(json.load(file)), "specproof-reporter")
+
+
+class Reporter:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.settings = settings
+        self.root = settings["root"]
+        self.only = None if settings["only"] is None else set(settings["only"])
+        self.events = os.path.join(settings["events"], f"{os.getpid()}-{id(self)}.jsonl")
+        self.open_tests: dict[str, dict[str, Any]] = {}
+        self.rootdir = self.root
+        self.reports = True
+
+    def emit(self, **event: Any) -> None:
+        line = json.dumps(event).replace(json.dumps(self.root + os.sep)[1:-1], "")
+        with open(self.events, "a", encoding="utf-8") as file:
+            file.write(line + "\n")
+
+    def relative(self, path: Any) -> str:
+        return os.path.relpath(os.path.join(self.rootdir, str(path)), self.root).replace(os.sep, "/")
+
+    def name(self, nodeid: str) -> str:
+        """pytest's ids start at its own root folder; ours start at the project's."""
+        file, separator, rest = nodeid.partition("::")
+        file = self.relative(file) if file else ""
+        return ("" if file == "." else file) + separator + rest
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: Any) -> None:
+        self.rootdir = str(config.rootdir)
+        # Under xdist the controller hears every worker's results.
+        self.reports = not hasattr(config, "workerinput")
+        # A run that stops early or leaves tests out says nothing about the rest.
+        config.option.continue_on_collection_errors = True
+        config.option.maxfail = 0
+        for shortcut in ("lf", "stepwise", "stepwise_skip", "usepdb"):
+            setattr(config.option, shortcut, False)
+        if self.reports:
+            self.emit(event="started")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        # A pytest that a test starts is that test's own business.
+        os.environ.pop(_VARIABLE, None)
+        os.environ["PYTEST_ADDOPTS"] = os.environ.get("PYTEST_ADDOPTS", "").replace("-p specproof_pytest", "").strip()
+
+    def is_left_out(self, path: Any) -> bool | None:
+        if self.only is None or os.path.isdir(path) or os.path.basename(path) == "__init__.py":
+            return None
+        return True if self.relative(path) not in self.only else None
+
+    if _PARAMETER == "path":
+
+        def pytest_ignore_collect(self, path: Any) -> bool | None:
+            return self.is_left_out(str(path))
+    else:
+
+        def pytest_ignore_collect(self, collection_path: Any) -> bool | None:  # type: ignore[misc]
+            return self.is_left_out(str(collection_path))
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if self.reports and not report.passed:
+            verdict = "skipped" if report.skipped else "unloadable"
+            self.emit(event="module", id=self.name(report.nodeid), verdict=verdict, **self.explain(report))
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        if self.reports:
+            self.emit(event="collected", ids=[self.name(item.nodeid) for item in session.items])
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        self.emit(event="collected", ids=[self.name(nodeid) for nodeid in ids])
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Iterator[None]:
+        outcome: Any = yield
+        report = outcome.get_result()
+        report.specproof_is_function = hasattr(item, "function")
+        # Kept apart from the report's outcome, which a conftest.py can rewrite.
+        report.specproof_raised = call.excinfo.exconly()[:500] if call.excinfo else ""
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if not self.reports:
+            return
+        if report.outcome == "rerun":
+            self.open_tests.pop(report.nodeid, None)
+            return
+        result = self.open_tests.setdefault(report.nodeid, {"verdict": "unfinished"})
+        verdict = self.verdict(report)
+        if verdict and result["verdict"] not in ("failed", "unloadable"):
+            result.update(self.explain(report) if verdict != "passed" else {}, verdict=verdict)
+        if getattr(report, "specproof_is_function", False):
+            result.update(defined_in=self.relative(report.location[0]), line=(report.location[1] or 0) + 1)
+        # xdist reports a crashed worker's test with no teardown.
+        if report.when not in ("setup", "call"):
+            self.emit(event="test", id=self.name(report.nodeid), **self.open_tests.pop(report.nodeid))
+
+    def verdict(self, report: Any) -> str:
+        if report.failed or (report.passed and getattr(report, "specproof_raised", "")):
+            return "unloadable" if report.when == "setup" else "failed"
+        if hasattr(report, "context") or report.when == "teardown":
+            return ""  # A subtest or a teardown can only spoil a result.
+        if report.skipped:
+            return "xfailed" if hasattr(report, "wasxfail") and report.when == "call" else "skipped"
+        return "passed" if report.when == "call" else ""
+
+    def explain(self, report: Any) -> dict[str, str]:
+        if report.skipped:
+            return {}
+        crash = getattr(report.longrepr, "reprcrash", None)
+        lines = report.longreprtext.splitlines()
+        marked = [line for line in lines if line.startswith((">  ", "E  "))]
+        message = crash.message if crash else getattr(report, "specproof_raised", "")
+        shown = marked[-12:] or message.splitlines()[:12] or lines[-12:]
+        place = f"{crash.path}:{crash.lineno}" if crash else ""
+        kind = (message or "".join(marked[-1:]).lstrip("E ")).partition(":")[0].partition(" ")[0]
+        return {"cause": f"{kind} {place}".strip(), "detail": "\n".join(line[:200] for line in [*shown, place] if line)}
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: Any, exitstatus: Any) -> None:
+        plugins = [getattr(plugin, "__file__", "") or "" for plugin in session.config.pluginmanager.get_plugins()]
+        conftests = [self.relative(file) for file in plugins if os.path.basename(file) == "conftest.py"]
+        sys.path.append(os.path.dirname(__file__))
+        self.emit(
+            event="loaded", conftests=conftests, foreign=importlib.import_module("specproof_redirect").foreign_modules()
+        )
+        if self.reports:
+            self.emit(event="finished", status=int(exitstatus))

@@ -1,0 +1,93 @@
+"""Running a command in a prepared place, and reading the best report that it gives."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from specproof.model.results import WHOLE_SUITE, Report, Result
+from specproof.system import files, processes
+from specproof.toolchains import junit
+from specproof.toolchains.pytest_events import Events
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class Place(NamedTuple):
+    """The checkout or a workspace, ready to run the project's commands."""
+
+    root: Path
+    scratch: Path
+    env: Mapping[str, str]
+    translate: Callable[[str], str]
+    """Points a command's paths at this place."""
+    has_python: bool
+
+
+class Ran(NamedTuple):
+    report: Report
+    report_files: Collection[Path] = ()
+    conftests: Collection[str] = ()
+    foreign: Collection[str] = ()
+    """Project code that was imported from outside the place."""
+
+
+def run_command(
+    place: Place, command: str, timeout: float, *, env: Mapping[str, str] | None = None, watch: Callable[[], None]
+) -> Report:
+    log = place.scratch / "output.log"
+    argv = processes.shell(place.translate(command))
+    done = processes.run(
+        argv,
+        cwd=place.root,
+        env={**place.env, **(env or {})},
+        log=log,
+        timeout=timeout,
+        owner=place.scratch,
+        watch=watch,
+    )
+    output = _COLOUR.sub("", files.tail(log)).replace(f"{place.root}/", "")
+    result = Result(
+        "unfinished" if done.timed_out else "failed" if done.exit_code else "passed", cause=str(done.exit_code)
+    )
+    trouble = "timeout" if done.timed_out else ""
+    return Report("exit code", {WHOLE_SUITE: result}, exit_code=done.exit_code, trouble=trouble, output=output)  # type: ignore[arg-type]
+
+
+def run_tests(
+    place: Place, command: str, timeout: float, only: Collection[str] | None, progress: Callable[[int, int], None]
+) -> Ran:
+    """`only` names the files that pytest may collect. Other runners always run everything."""
+    folder = place.scratch / "events"
+    files.remove_tree(folder)
+    folder.mkdir(parents=True)
+    settings = {"root": str(place.root), "events": str(folder), "only": None if only is None else sorted(only)}
+    (folder / "settings").write_text(json.dumps(settings), encoding="utf-8")
+    options = f"{place.env.get('PYTEST_ADDOPTS', '')} -p specproof_pytest"
+    env = {"SPECPROOF_PYTEST": str(folder / "settings"), "PYTEST_ADDOPTS": options} if place.has_python else {}
+    events = Events(folder)
+
+    def watch() -> None:
+        events.catch_up()
+        progress(events.finished_tests, len(events.tests))
+
+    before = junit.xml_files(place.root)
+    report = run_command(place, command, timeout, env=env, watch=watch)
+    events.catch_up()
+    written = junit.written_since(place.root, before)
+    incomplete = report.trouble or "incomplete"
+    if events.seen or (place.has_python and not written and re.search(r"(^|[\s/])py\.?test(\s|$)", command)):
+        trouble = report.trouble if events.seen and events.complete else incomplete
+        partial = only is not None
+        report = replace(
+            report, source="pytest", tests=events.tests, modules=events.modules, trouble=trouble, partial=partial
+        )
+    elif written:
+        cases = junit.read(written, place.root)
+        report = replace(
+            report, source="junit", tests=cases or {}, trouble=incomplete if cases is None else report.trouble
+        )
+    return Ran(report, written, events.conftests, events.foreign)
