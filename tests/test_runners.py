@@ -1,0 +1,143 @@
+"""Test commands: pytest behind other programs, unittest, JUnit reports, bare exit codes, and hangs."""
+
+import pytest
+from scratch import BROKEN, CALC, FIXED, HALF_IS_EXACT, TEST_ADD, THE_FIX, is_alive
+
+from specproof.model.shell_text import masking
+
+CHECK = "from calc import add\n\nassert add(2, 1) == 3\n"
+RUN_EACH = "import glob, runpy\n\nfor name in sorted(glob.glob('tests/*.py')):\n    runpy.run_path(name)\n"
+WRITE_JUNIT = """
+import glob, os, runpy
+cases, failed = "", False
+for name in sorted(glob.glob("tests/*.py")):
+    try:
+        runpy.run_path(name)
+        cases += f'<testcase classname="calc" name="{name}"/>'
+    except AssertionError:
+        cases += f'<testcase classname="calc" name="{name}"><failure message="wrong"/></testcase>'
+        failed = True
+if not os.path.exists("silence"):
+    os.makedirs("out", exist_ok=True)
+    open("out/report.xml", "w").write(f"<testsuites><testsuite>{cases}</testsuite></testsuites>")
+raise SystemExit(failed)
+"""
+HALF_CHECK = {"calc.py": FIXED, "tests/test_half.py": "from calc import half\n\nassert half(3) == 1.5\n"}
+HANG = """
+import os, subprocess, sys, time
+daemon = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"], start_new_session=True)
+open(os.path.expanduser("~/pids"), "a").write(f"{os.getpid()} {daemon.pid} ")
+print("all tests passed", flush=True)
+time.sleep(600)
+"""
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["pytest || true", "pytest || echo oops", "a && b; true", "pytest &", "set +e; pytest", "sh -c 'pytest | tail'"],
+)
+def test_commands_that_cannot_fail_are_recognised(command):
+    assert masking(command)
+
+
+@pytest.mark.parametrize(
+    "command", ["pytest | tail", "cd a; pytest", "a && b", "a || exit 1", "pytest 2>&1", "a -k 'b||c'"]
+)
+def test_ordinary_commands_are_not(command):
+    assert not masking(command)
+
+
+def test_a_masked_command_is_rejected_wherever_it_is_given(plain):
+    assert "swallows" in plain("config", "test.command=pytest || true", exit=1).about("config.invalid")
+    assert "command.masked" in plain("new", "x", "--ac", "(command: `make || true`) starts", exit=1).codes
+    plain.replace(".specproof/config.toml", 'command = ""', 'command = "pytest || true"')
+    assert "config.toml:7" in plain("approve", "config", "--yes", exit=1).about("config.malformed")
+
+
+@pytest.mark.parametrize("command", ["python -m pytest | tail -1", "sh run.sh", "python run.py | tail -1"])
+def test_a_swallowed_failure_is_seen_through(make, command):
+    files = {"run.sh": "python -m pytest -x || true\n", "run.py": CHECK}
+    project = make(files, "--test", command)
+    project.write({"calc.py": BROKEN})
+    assert "tests.failing" in project("submit", "-m", "break add", exit=1).codes
+
+
+@pytest.mark.parametrize("inside_a_test", [False, True])
+def test_a_hang_is_ended_with_its_whole_process_tree(make, inside_a_test):
+    project = make({"run.py": CHECK}, "--test", "python -m pytest" if inside_a_test else "python run.py")
+    project("config", "test.timeout=3")
+    project.write({"run.py": HANG, "tests/test_hang.py": "def test_hang():\n    import run\n"})
+    timeout = project("submit", "-m", "hang", exit=1).about("tests.timeout")
+    assert ("test_hang" in timeout) == inside_a_test
+    pids = (project.outside / "pids").read_text().split()
+    assert len(pids) == 2 and not any(is_alive(int(pid)) for pid in pids)
+
+
+@pytest.mark.parametrize("escape", ["os._exit(0)", "pytest.exit('bye', returncode=0)"])
+def test_a_run_that_stops_early_with_exit_zero_is_no_pass(project, escape):
+    project.write({"calc.py": BROKEN, "tests/test_aaa.py": f"import os, pytest\n\n\ndef test_exit():\n    {escape}\n"})
+    assert "tests.none" in project("submit", "-m", "tidy", exit=1).codes
+
+
+def test_a_later_step_of_the_command_counts(make):
+    project = make({"lint.py": ""}, "--test", "python -m pytest && python lint.py")
+    project.write({"lint.py": "raise SystemExit('line too long')\n"})
+    assert "line too long" in project("submit", "-m", "tidy", exit=1).about("tests.failing")
+
+
+def test_unittest_suites_run_through_pytest_subtests_included(make):
+    suite = (
+        "import unittest\nimport calc\n\n\nclass Calc(unittest.TestCase):\n    def test_add(self):\n"
+        "        for n in (0, 1):\n            with self.subTest(n):\n                self.assertEqual(calc.add(2, n), 2 + n)\n"
+    )
+    project = make({"tests/test_add.py": None, "tests.py": suite})
+    project.write({"calc.py": BROKEN})
+    assert "tests.py::Calc::test_add" in project("submit", "-m", "break", exit=1).about("tests.failing")
+
+
+def test_results_arrive_through_xdist(make):
+    project = make(None, "--test", "python -m pytest -p xdist.plugin -n 2")
+    id = project.started("--ac", HALF_IS_EXACT)
+    project.write(THE_FIX)
+    landed = project("submit", id)
+    assert landed.data["tests"]["passed"] == 3
+    assert landed.data["criteria"][0]["tests"] == [{"id": "tests/test_half.py::test_half", "before": "failed"}]
+
+
+def test_an_exit_code_is_proof_labelled_as_weaker(make):
+    project = make({"tests/test_add.py": CHECK, "run_tests.py": RUN_EACH}, "--test", "python run_tests.py")
+    id = project.started("--ac", HALF_IS_EXACT)
+    project.write({"calc.py": FIXED})
+    assert "proof.missing" in project("submit", id, exit=1).codes
+    project.write(HALF_CHECK)
+    landed = project("submit", id)
+    assert "weaker" in landed.data["verification"] and "weaker" in landed.data["criteria"][0]["strength"]
+    project("ship")
+
+    project.write({"tests/test_half.py": None, "calc.py": CALC})
+    assert "tests/test_half.py" in project("submit", "-m", "tidy", exit=3).about("tests.removed")
+    project("undo")
+    project.write({"run_tests.py": "", "calc.py": BROKEN})
+    assert "tests.changed" in project("submit", "-m", "tidy", exit=3).codes
+
+
+def test_a_junit_report_is_found_and_a_left_over_one_is_not_read(make):
+    files = {"tests/test_add.py": CHECK, "tests/test_more.py": CHECK + "\n", "run_tests.py": WRITE_JUNIT}
+    project = make(files, "--test", "python run_tests.py")
+    id = project.started("--ac", HALF_IS_EXACT)
+    project.write(HALF_CHECK)
+    landed = project("submit", id)
+    assert (landed.data["checked_by"], landed.data["files"]) == ("junit", ["calc.py", "tests/test_half.py"])
+    assert landed.data["criteria"][0]["tests"] == [{"id": "calc::tests/test_half.py", "before": "failed"}]
+
+    project.write({"silence": ""})
+    assert project.has("out/report.xml")
+    assert "tests.none" in project("submit", "-m", "quiet", exit=1).codes
+    project.write({"silence": None, "tests/test_more.py": None})
+    assert "calc::tests/test_more.py" in project("submit", "-m", "tidy", exit=3).about("tests.removed")
+
+
+def test_a_missing_runner_is_no_pass(make):
+    project = make({"tests/test_add.py": TEST_ADD}, "--test", "no-such-runner")
+    project.write({"calc.py": FIXED})
+    assert "not found" in project("submit", "-m", "tidy", exit=1).about("tests.failing")
