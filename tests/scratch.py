@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 from textwrap import dedent
 
+import forked
 import psutil
 
 CALC = "def add(a, b):\n    return a + b\n\n\ndef half(n):\n    return n // 2\n"
@@ -125,8 +126,8 @@ class Scratch:
     def argv(self, *args):
         return [sys.executable, "-P", "-m", "specproof", *map(str, args)]
 
-    def __call__(self, *args, exit=0, **options):
-        reply = Reply(self.shell(*self.argv(*args, "--json"), **options))
+    def __call__(self, *args, exit=0, env=None, stdin=""):
+        reply = Reply(forked.specproof([*map(str, args), "--json"], self.root, self.env | (env or {}), stdin))
         assert exit is None or reply.exit == exit, reply
         return reply
 

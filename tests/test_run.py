@@ -240,12 +240,13 @@ def test_the_users_edits_during_a_run_are_merged_or_handed_back_never_overwritte
     plain.new()
     original = plain.read("notes.txt")
     theirs, mine = original.replace("one", "worker"), original.replace("one", "user").replace("seven", "7")
-    resolve = "assert '<<<<<<<' in open('notes.txt').read(); write({'notes.txt': %r})" % mine.replace("user", "both")
+    both = mine.replace("user", "both")
+    resolve = f"assert '<<<<<<<' in open('notes.txt').read(); write({{'notes.txt': {both!r}}})"
     worker = plain.worker(
         f"write({{'notes.txt': {theirs!r}}}); write({{'notes.txt': {mine!r}}}, MAIN)", "pass", resolve
     )
     assert plain("run", "--worker-cmd", worker).data["tickets"][0]["tries"] == 3
-    assert plain.read("notes.txt") == mine.replace("user", "both")
+    assert plain.read("notes.txt") == both
 
 
 def test_an_ignored_file_of_the_users_is_never_overwritten(make):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from specproof.model import front_matter, ticket_text
 from specproof.model.card import TYPES
 from specproof.model.problems import Malformed
-from specproof.model.ticket import Criterion
+from specproof.model.ticket import Criterion, one_line
 
 HEAD = "---\nid: t-k3f9qa\ntitle: Median of a list\ntype: feature\npaths: [src/calc/, tests/]\n---\n"
 CLEAN = (
@@ -142,7 +142,7 @@ def test_an_edit_changes_only_its_value():
     assert front_matter.edit(before, "deps", []) == before.replace(listed, "# first\r\n")
 
 
-lines = st.text(min_size=1, max_size=40).map(ticket_text.one_line).filter(bool)
+lines = st.text(min_size=1, max_size=40).map(one_line).filter(bool)
 ids = st.text("0123456789abcdefghijklmnopqrstuvwxyz", min_size=6, max_size=6).map("t-{}".format)
 paths = st.from_regex(r"[a-zé*\[#][a-z ,*\]:]{0,6}[a-z]/?", fullmatch=True)
 values = st.fixed_dictionaries(

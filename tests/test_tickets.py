@@ -204,11 +204,14 @@ def test_a_malformed_record_is_named_and_stops_only_the_ship(plain):
 
 def test_crlf_and_a_non_ascii_title_survive_a_legacy_locale(plain):
     legacy = {"LC_ALL": "C", "LANG": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
-    id = plain("new", "Größe 中文", "--ac", "works", "--body", "```\n- [ ] AC9: example\n```", env=legacy).data["id"]
+    made = plain.text(
+        "new", "Größe 中文", "--ac", "works", "--body", "```\n- [ ] AC9: example\n```", "--json", env=legacy
+    )
+    id = json.loads(made)["data"]["id"]
     file = plain.file_of(id)
     plain.write({file: "\ufeff" + plain.read(file).replace("\n", "\r\n")})
-    plain("set", id, "paths=données/", env=legacy)
-    shown = plain("show", id, env=legacy).data
+    plain.text("set", id, "paths=données/", env=legacy)
+    shown = json.loads(plain.text("show", id, "--json", env=legacy))["data"]
     assert (shown["title"], shown["paths"], len(shown["criteria"])) == ("Größe 中文", ["données/"], 1)
     assert "Größe 中文" in plain.text("list", env=legacy)
     assert file.isascii() and plain.read(file).startswith("\ufeff") and "\n" not in plain.read(file).replace("\r\n", "")

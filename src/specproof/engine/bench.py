@@ -25,7 +25,7 @@ from specproof.store.snapshots import Snapshot
 from specproof.store.workspace import Workspace, copy_list
 from specproof.toolchains import detect, runner
 from specproof.toolchains.runner import Place
-from specproof.toolchains.test_files import TestFiles
+from specproof.toolchains.test_files import is_test_module
 from specproof.toolchains.toolchain import Toolchain
 
 Where = Literal["anywhere", "checkout", "workspace"]
@@ -53,6 +53,8 @@ class Bench:
             *(p for tree in trees for p in project.trees.changes(self.checkout.source, tree)),
         }
         self.toolchain = Toolchain(project.layout, config.test.command, self.paths)
+        self.expects_reports = True
+        """Looking for JUnit reports walks the whole tree, which is wasted on a command known to write none."""
         self._checkout_is_usable = True
         self._cache = Cache(project.layout)
         self._this_time: dict[str, Report] = {}
@@ -163,7 +165,9 @@ class Bench:
             self.project.listener.doing(f"Running the tests {label}", done, total)
 
         progress(0, 0)
-        ran = runner.run_tests(place, self.toolchain.command, self._timeout, only, progress)
+        ran = runner.run_tests(
+            place, self.toolchain.command, self._timeout, only, progress, may_write_junit=self.expects_reports
+        )
         self.project.snapshots.remember_reports([path.relative_to(place.root).as_posix() for path in ran.report_files])
         if ran.foreign:
             message = f"the tests imported the project from somewhere else: {listing(sorted(ran.foreign), 3)}"
@@ -171,16 +175,14 @@ class Bench:
             raise Refusal(Problem("workspace.broken", message, mend))
         if ran.report.source != "exit code":
             return ran
-        paths = self.project.trees.files(tree)
-        tests = TestFiles(paths, (), self.toolchain.command, ())
-        return ran._replace(report=replace(ran.report, files=tuple(filter(tests.is_module, paths))))
+        modules = tuple(filter(is_test_module, self.project.trees.files(tree)))
+        return ran._replace(report=replace(ran.report, files=modules))
 
     def _ran_only_the_tree(self, ran: runner.Ran) -> bool:
         """False if files changed under the run, or an ignored conftest.py, which will never land, took part."""
         root = self.project.layout.root
         reports = {path.relative_to(root).as_posix() for path in ran.report_files}
-        changes = self.project.trees.changes(self.checkout.source, self.project.snapshots.take().source)
-        edited = any(before and path not in reports for path, (before, _) in changes.items())
+        edited = set(self.project.snapshots.edited_since(self.checkout)) - reports
         own = [path for path in ran.conftests if not path.startswith("../") and "-packages/" not in path]
         return not edited and all(path in self._recorded or matches_any(path, self.copies) for path in own)
 

@@ -2,16 +2,17 @@
 
 from msgspec.structs import replace
 
-from specproof.engine import old_code, overview, packet, settings, tickets
+from specproof.engine import old_code, overview, packet, settings
 from specproof.engine.project import Project
 from specproof.model.board import Board
 from specproof.model.card import IN_PLACE, LANDED
 from specproof.model.claim import Claim
+from specproof.model.digest import digest
 from specproof.model.operation import ClaimEdit, Operation
 from specproof.model.problems import Outcome, Problem, Refusal, refuse
 from specproof.model.terms import Terms, terms_of
 from specproof.store import claims
-from specproof.system import user
+from specproof.system import locks, user
 
 
 def start(project: Project, name: str, *, from_head: bool = False, resume: bool = False) -> Outcome:
@@ -41,11 +42,9 @@ def release(project: Project, name: str) -> Outcome:
         if id not in board.holds:
             raise refuse("ticket.unclaimed", f"{id} is not claimed", f"specproof show {id}")
         project.perform(
-            Operation(
-                kind="release", summary=f"release {id}", tickets=(id,), claims=tickets.end_claim(project, board, id)
-            )
+            Operation(kind="release", summary=f"release {id}", tickets=(id,), claims=end_claim(project, board, id))
         )
-    return tickets.changed(project, id) if id in board.cards else Outcome({"id": id}, "specproof status")
+    return overview.one(project, id) if id in board.cards else Outcome({"id": id}, "specproof status")
 
 
 def take(project: Project, board: Board, id: str, worker: str, *, from_head: bool = False) -> Claim:
@@ -62,6 +61,7 @@ def take(project: Project, board: Board, id: str, worker: str, *, from_head: boo
         project.layout.checkout,
         old_code.origin_at(project, base),
         user.now(),
+        _stamp(board, id),
     )
     operation = Operation(
         kind="start",
@@ -72,6 +72,17 @@ def take(project: Project, board: Board, id: str, worker: str, *, from_head: boo
     )
     project.perform(operation)
     return claim
+
+
+def end_claim(project: Project, board: Board, id: str) -> dict[str, ClaimEdit]:
+    if id not in board.holds:
+        return {}
+    if locks.is_taken(project.layout.lock(id)):
+        raise refuse("ticket.claimed", f"a run is working on {id} right now", "wait for that run, or stop it")
+    try:
+        return {id: ClaimEdit(claims.load(project.layout, id), None)}
+    except Refusal:
+        return {id: ClaimEdit(None, None)}
 
 
 def own_claim(project: Project, board: Board, id: str) -> Claim:
@@ -103,7 +114,7 @@ def current_terms(project: Project, board: Board, id: str) -> Terms:
 
 def edited_since(project: Project, board: Board, claim: Claim) -> list[Problem]:
     id = claim.terms.ticket
-    if current_terms(project, board, id).outline() == claim.terms.outline():
+    if claim.stamp == _stamp(board, id) or current_terms(project, board, id).outline() == claim.terms.outline():
         return []
     message = f"{id}'s criteria or paths were edited after it was claimed; the claimed ones still apply"
     return [Problem("spec.changed", message, f"specproof approve {id}", needs_person=True)]
@@ -114,7 +125,12 @@ def refrozen(project: Project, board: Board, id: str) -> dict[str, ClaimEdit]:
     claim = claims.load(project.layout, id)
     if claim is None or not edited_since(project, board, claim):
         return {}
-    return {id: ClaimEdit(claim, replace(claim, terms=current_terms(project, board, id)))}
+    return {id: ClaimEdit(claim, replace(claim, terms=current_terms(project, board, id), stamp=_stamp(board, id)))}
+
+
+def _stamp(board: Board, id: str) -> str:
+    owed = [key for key in board.owed(id) if not board.provers(id, key)]
+    return digest([card.spec for card in board.lineage(id)], owed)
 
 
 def claimed(project: Project, board: Board, id: str) -> Problem:

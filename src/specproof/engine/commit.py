@@ -15,7 +15,6 @@ from specproof.store.commits import CannotCommit
 from specproof.store.journal import Committing
 from specproof.store.layout import CONFIG, RECORDS
 from specproof.store.repository import Repository
-from specproof.store.snapshots import Snapshot
 from specproof.store.trees import EMPTY
 from specproof.system.git import GitFailed
 
@@ -48,7 +47,7 @@ def commit_all(project: Project) -> Outcome:
     if project.git_mode != "commit":
         people.require_person(project, "specproof commit")
     with project.changing() as board:
-        made, problems = _commit(project, project.repository, None)
+        made, problems = _commit(project, project.repository, project.snapshots.take().source, None)
     return Outcome({"commits": made}, problems[0].next if problems else overview.next_step(board), problems)
 
 
@@ -56,7 +55,11 @@ def if_granted(project: Project, operation: Operation) -> str:
     """Commits what just landed, if the user granted that. Returns the commit, or "" with a warning if parked."""
     if not (operation.commit and operation.commit.now):
         return ""
-    made, problems = _commit(project, project.repository, operation.number) if project.repository else ([], [])
+    # The operation knows the source that it left in the checkout.
+    checkout = operation.writes.after if operation.writes else project.snapshots.split(operation.restore_point).source
+    made, problems = (
+        _commit(project, project.repository, checkout, operation.number) if project.repository else ([], [])
+    )
     project.warnings.extend(problems)
     if not made:
         project.journal.end_commit()
@@ -74,14 +77,14 @@ def recover(project: Project) -> None:
 
 
 def uncommitted(
-    project: Project, repository: Repository, head: str, head_tree: str, checkout: Snapshot
+    project: Project, repository: Repository, head: str, head_tree: str, checkout: str
 ) -> list[Uncommitted]:
     """What has landed here without reaching a commit. People also commit by hand, so git has the last word."""
     operations = project.journal.unsettled()
     if not operations:
         return []
     committed_records = repository.committed(head, RECORDS)
-    dirty = project.trees.changes(head_tree, checkout.source)
+    dirty = project.trees.changes(head_tree, checkout)
     found = []
     for operation in operations:
         assert operation.commit
@@ -100,12 +103,12 @@ def uncommitted(
     return found
 
 
-def none_is_committed(project: Project, operations: Collection[Operation], checkout: Snapshot) -> bool:
+def none_is_committed(project: Project, operations: Collection[Operation], checkout: str) -> bool:
     """Whether no part of these landings has reached a commit."""
     if not (repository := project.repository):
         return False
     head = repository.head()
-    waiting = uncommitted(project, repository, head, repository.as_source(head, checkout.source), checkout)
+    waiting = uncommitted(project, repository, head, repository.as_source(head, checkout), checkout)
     whole = {
         landing.operation.number
         for landing in waiting
@@ -116,9 +119,11 @@ def none_is_committed(project: Project, operations: Collection[Operation], check
     return all(operation.number in whole for operation in operations)
 
 
-def _commit(project: Project, repository: Repository, only: int | None) -> tuple[list[Data], list[Problem]]:
-    checkout, head = project.snapshots.take(), repository.head()
-    head_tree = repository.as_source(head, checkout.source)
+def _commit(
+    project: Project, repository: Repository, checkout: str, only: int | None
+) -> tuple[list[Data], list[Problem]]:
+    head = repository.head()
+    head_tree = repository.as_source(head, checkout)
     waiting = uncommitted(project, repository, head, head_tree, checkout)
     board = project.board()
     made, problems = [], []
@@ -154,7 +159,7 @@ def _commit_one(
     repository: Repository,
     landing: Uncommitted,
     head_tree: str,
-    checkout: Snapshot,
+    checkout: str,
     own_files: Collection[str],
 ) -> tuple[str, str]:
     trees, operation = project.trees, landing.operation
@@ -162,14 +167,10 @@ def _commit_one(
     merged = trees.merge(landing.base, head_tree, landing.after, only=landing.paths)
     if merged.conflicts:
         raise CannotCommit(f"it cannot be separated from your own uncommitted edits to {listing(merged.conflicts)}")
-    # A file that the user ignores is in no snapshot, and so stays out of the commit too.
-    present = trees.files(checkout.whole)
-    extras = {file: present[file] for file in own_files if file in present}
+    extras = commits.as_saved(repository, trees, own_files)
     tree = trees.edit(merged.tree, extras)
     paths = {*trees.changes(head_tree, merged.tree), *extras}
-    commits.check_possible(
-        repository, paths, {path for path in paths if trees.files(tree).get(path) == present.get(path)}
-    )
+    commits.check_possible(repository, paths, paths - trees.changes(merged.tree, checkout).keys())
     intent = Committing(operation.number, repository.head(), operation.commit.subject)
     trailers = "".join(f"{TRAILER}: {id}\n" for id in operation.tickets)
     project.journal.begin_commit(intent)

@@ -29,6 +29,7 @@ def run(
     bench: Bench, old: str, new: str, baseline: Report, report: Report, *, needs_proof: bool, linked: Collection[str]
 ) -> Mixed:
     trees = bench.project.trees
+    bench.expects_reports = report.source != "exit code"
     collected = {
         name
         for r in (baseline, report)

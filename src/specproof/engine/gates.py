@@ -117,7 +117,7 @@ def _roster_at_init(project: Project, bench: Bench) -> Roster:
     if first is None:
         return {}
     tree = project.snapshots.split(first.restore_point).source
-    report = bench.run(tree, "as they were at init", reuse="any")
+    report = bench.run(tree, "as they were at init")
     soundness.confirm(bench, [report])
     return dict(bench.roster_change({}, report, tree, {}).set)
 

@@ -31,7 +31,7 @@ def from_head(project: Project, checkout: Snapshot) -> str:
     if not (repository and (head := repository.head())):
         return _last_landed(project, checkout)
     tree = repository.as_source(head, checkout.source)
-    for landing in commit.uncommitted(project, repository, head, tree, checkout):
+    for landing in commit.uncommitted(project, repository, head, tree, checkout.source):
         tree = project.trees.merge(landing.base, tree, landing.after, only=landing.paths).tree
     return tree
 

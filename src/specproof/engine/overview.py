@@ -71,6 +71,11 @@ def columns(project: Project) -> Outcome:
     return Outcome({"columns": data}, next_step(board), warnings=_bounded(board.faults()))
 
 
+def one(project: Project, id: str) -> Outcome:
+    board = project.board()
+    return Outcome(row(board, board.cards[id]), next_step(board))
+
+
 def row(board: Board, card: Card) -> Data:
     status = board.status[card.id]
     data: Data = {"id": card.id, "title": card.title[:_TITLE_WIDTH], "type": card.type, "status": status}

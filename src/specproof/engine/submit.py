@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
-from specproof.engine import claims, landing, old_code, parents, settings, tickets
+from specproof.engine import claims, landing, old_code, parents, settings
 from specproof.engine.landing import Work
 from specproof.engine.project import Project
-from specproof.model import ticket_text
 from specproof.model.board import Board
 from specproof.model.card import IN_PLACE, LANDED, Hold
 from specproof.model.claim import Answer
 from specproof.model.problems import Outcome, listing, refuse
 from specproof.model.scope import clean_path, matches, matches_any
 from specproof.model.terms import Terms
+from specproof.model.ticket import one_line
+from specproof.store import ids
 from specproof.store.snapshots import Snapshot
 
 
@@ -66,9 +67,9 @@ def _implied_ticket(project: Project, board: Board, message: str, *, is_aside: b
 
 
 def _quick_work(project: Project, board: Board, checkout: Snapshot, answer: Answer) -> Work:
-    title = ticket_text.one_line(answer.summary.strip().splitlines()[0])[:200]
+    title = one_line(answer.summary.strip().splitlines()[0])[:200]
     old = old_code.from_head(project, checkout)
-    return Work(Terms(tickets.fresh_id(board)), title, checkout, old, checkout.source, answer)
+    return Work(Terms(ids.fresh(board)), title, checkout, old, checkout.source, answer)
 
 
 def _ticket_work(project: Project, board: Board, id: str, checkout: Snapshot, answer: Answer) -> Work:

@@ -1,23 +1,21 @@
 """Creating tickets and editing their graph."""
 
 import difflib
-import secrets
-import string
 from collections.abc import Iterable, Mapping, Sequence
 
-from specproof.engine import overview, parents
+from specproof.engine import claims, overview, parents
 from specproof.engine.project import Project
 from specproof.model import criteria_text, front_matter, graph, shell_text, ticket_text
 from specproof.model.board import Board
 from specproof.model.card import CLOSED, LANDED, Card
 from specproof.model.front_matter import Value
-from specproof.model.operation import ClaimEdit, Edit, Operation
+from specproof.model.operation import Edit, Operation
 from specproof.model.problems import Malformed, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.records import Drop, Revocation
-from specproof.model.ticket import Ticket
-from specproof.store import claims, tickets
+from specproof.model.ticket import Ticket, one_line
+from specproof.store import ids, tickets
 from specproof.store.layout import TICKETS
-from specproof.system import locks, user
+from specproof.system import user
 
 
 def new(
@@ -35,7 +33,7 @@ def new(
     body: str = "",
 ) -> Outcome:
     with project.changing() as board:
-        id = fresh_id(board)
+        id = ids.fresh(board)
         given: dict[str, Value] = {"title": title, "type": type, "parent": parent, "deps": ",".join(deps)}
         given |= {"paths": paths, "forbid": forbid, "require": require, "covers": ",".join(covers)}
         values: dict[str, Value] = {"id": id, **_cleaned(board, given), "created": user.now()}
@@ -44,7 +42,7 @@ def new(
             taken = [
                 int(criterion.id[2:]) for criterion in ticket_text.parse(ticket_text.render(values, body, [])).criteria
             ]
-            numbered = enumerate(map(ticket_text.one_line, criteria), max(taken, default=0) + 1)
+            numbered = enumerate(map(one_line, criteria), max(taken, default=0) + 1)
             added = [criteria_text.read_typed(id, f"AC{number}", text) for number, text in numbered]
             text = ticket_text.render(values, body, added)
             ticket = ticket_text.parse(text)
@@ -110,10 +108,10 @@ def drop(project: Project, name: str, reason: str = "") -> Outcome:
             summary=f"drop {id}: {card.title}",
             tickets=(id,),
             records=(Drop(ticket=id, reason=reason),),
-            claims=end_claim(project, board, id),
+            claims=claims.end_claim(project, board, id),
         )
         parents.perform_and_close(project, board, operation)
-    return changed(project, id)
+    return overview.one(project, id)
 
 
 def reopen(project: Project, name: str, reason: str = "") -> Outcome:
@@ -132,33 +130,10 @@ def reopen(project: Project, name: str, reason: str = "") -> Outcome:
             summary=f"reopen {id}: {card.title}",
             tickets=(id,),
             records=(Revocation(ticket=id, revokes=tuple(revoked), reason=reason),),
-            claims=end_claim(project, board, id),
+            claims=claims.end_claim(project, board, id),
         )
         project.perform(operation)
-    return changed(project, id)
-
-
-def changed(project: Project, id: str) -> Outcome:
-    board = project.board()
-    return Outcome(overview.row(board, board.cards[id]), overview.next_step(board))
-
-
-def end_claim(project: Project, board: Board, id: str) -> dict[str, ClaimEdit]:
-    if id not in board.holds:
-        return {}
-    if locks.is_taken(project.layout.lock(id)):
-        raise refuse("ticket.claimed", f"a run is working on {id} right now", "wait for that run, or stop it")
-    try:
-        return {id: ClaimEdit(claims.load(project.layout, id), None)}
-    except Refusal:
-        return {id: ClaimEdit(None, None)}
-
-
-def fresh_id(board: Board) -> str:
-    used = {*board.cards, *(fact.ticket for fact in board.all_facts)}
-    while (id := "t-" + "".join(secrets.choice(string.digits + string.ascii_lowercase) for _ in range(6))) in used:
-        pass
-    return id
+    return overview.one(project, id)
 
 
 def masked_commands(ticket: Ticket) -> Iterable[Problem]:

@@ -170,7 +170,7 @@ def _as_landing(
     for change in changes:
         tree = project.trees.merge(change.after, tree, change.before, on_conflict="theirs").tree
     reversal = replace(reversal, change=SourceChange(changes[0].after, tree))
-    if commit.none_is_committed(project, newest_first, checkout):
+    if commit.none_is_committed(project, newest_first, checkout.source):
         return replace(reversal, cancels=tuple(operation.number for operation in newest_first))
     latest = newest_first[0]
     subject = f"revert: {latest.commit.subject if latest.commit else latest.summary}"

@@ -112,9 +112,6 @@ def _judge_tests(bench: Bench, terms: Terms, old: str, new: str, answer: Answer)
 
     proofs, unproven = proof.judge(terms, answer.proves, Cells(baseline, report, mixed.new_tests_on_old_code, is_fresh))
     concerns = regression.concerns_of(comparison, baseline, report, mixed.old_tests_on_new_code, mixed.edited)
-    if report.source == "exit code" and not concerns:
-        # An exit code cannot show that a narrowed command still runs every test.
-        concerns = [Concern("changed", file) for file in mixed.setup_files if file in mixed.edited]
     return Verdict(
         (),
         [*problems, *unproven],
@@ -130,7 +127,8 @@ def _judge_tests(bench: Bench, terms: Terms, old: str, new: str, answer: Answer)
 def _baseline(bench: Bench, old: str, report: Report) -> Report:
     baseline = bench.run(old, "before the change", reuse="any")
     excused = [(baseline.result_of(test), result) for test, result in report.failures().items()]
-    if any(before and before.cause and before.cause != now.cause for before, now in excused):
-        # It failed in another way then. The cause may have gone since, and the change be the new one.
+    fails_differently = any(before and before.cause and before.cause != now.cause for before, now in excused)
+    if fails_differently or not baseline.modules.keys() <= report.modules.keys():
+        # What was wrong then may have been mended outside the tree, so the stored run may be out of date.
         return bench.run(old, "before the change", reuse="none")
     return baseline

@@ -61,6 +61,8 @@ class Claim(Struct, frozen=True):
     checkout: str
     origin: Origin
     at: str
+    stamp: str = ""
+    """Sums up the tickets that the terms came from. While it is the same, they need no second reading."""
     state: Literal["out", "in", "blocked"] = "out"
     tries: int = 0
     work: str = ""

@@ -1,5 +1,6 @@
 """A ticket and its criteria."""
 
+import unicodedata
 from typing import NamedTuple
 
 from specproof.model.card import Card
@@ -66,3 +67,8 @@ class Ticket(NamedTuple):
             needs_approval=self.needs_approval,
             criteria=[criterion.key for criterion in self.criteria],
         )
+
+
+def one_line(text: str) -> str:
+    printable = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c for c in text)
+    return " ".join(printable.split())

@@ -9,7 +9,7 @@ from specproof.model.card import STAGES, TYPES
 from specproof.model.front_matter import Value
 from specproof.model.problems import Malformed
 from specproof.model.scope import Scope, clean_path
-from specproof.model.ticket import Criterion, Ticket
+from specproof.model.ticket import Criterion, Ticket, one_line
 
 MAX_BYTES = 1024 * 1024
 LIST_KEYS = ("deps", "covers", "paths", "forbid", "require")
@@ -82,11 +82,6 @@ def file_name(id: str, title: str) -> str:
     # ASCII only: the same name must come out of every locale and file system.
     words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower())
     return f"{id}-{'-'.join(words)[:48].strip('-') or 'ticket'}.md"
-
-
-def one_line(text: str) -> str:
-    printable = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c for c in text)
-    return " ".join(printable.split())
 
 
 def _ticket_id(text: str) -> str:

@@ -1,12 +1,14 @@
 """Making one commit on the user's branch without disturbing what they have staged or edited."""
 
+import os
+import shutil
 import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
 from specproof.model.problems import listing
 from specproof.store.repository import Repository
-from specproof.store.trees import Trees
+from specproof.store.trees import PLAIN, Files, Trees, parse_changes, put_in_index
 from specproof.system import locks
 from specproof.system.git import Git, GitFailed, nul_separated
 
@@ -27,9 +29,19 @@ def check_possible(repository: Repository, paths: Collection[str], as_in_checkou
     git_dir = Path(git.text("rev-parse", "--absolute-git-dir"))
     if busy := [name for name in _UNDER_WAY if (git_dir / name).exists()]:
         raise CannotCommit(f"git is in the middle of something ({git_dir / busy[0]} exists)")
+    if git.fields("ls-files", "-z", "--unmerged", "--", ":/"):
+        raise CannotCommit("there are unresolved conflicts")
     staged = git.fields("diff", "--cached", "-z", "--name-only", "--no-renames", "--relative")
     if mixed := [path for path in staged if path in paths and path not in as_in_checkout]:
         raise CannotCommit(f"you have staged other edits to {listing(mixed)}")
+
+
+def as_saved(repository: Repository, trees: Trees, paths: Collection[str]) -> Files:
+    """Those of our own files that exist and that the user does not ignore."""
+    root = repository.git.cwd
+    present = {path for path in paths if (root / path).is_file()}
+    ignored = repository.git.attempt("check-ignore", "-z", "--stdin", stdin=nul_separated(present)).stdout
+    return trees.store_files(root, dict.fromkeys(present - set(os.fsdecode(ignored).split("\0")), PLAIN))
 
 
 def commit(repository: Repository, trees: Trees, tree: str, paths: Collection[str], message: str) -> bool:
@@ -38,12 +50,14 @@ def commit(repository: Repository, trees: Trees, tree: str, paths: Collection[st
     with tempfile.TemporaryDirectory() as scratch:
         project = Path(scratch, "files", repository.prefix)
         project.mkdir(parents=True)
-        trees.export(tree, [path for path in paths if path in trees.files(tree)], project)
+        present = trees.files(tree)
+        trees.export({path: present[path] for path in paths if path in present}, project)
         git = Git(repository.top, locks.lend()).using(GIT_INDEX_FILE=Path(scratch, "index"))
         git_dir = repository.git.text("rev-parse", "--absolute-git-dir")
         staging = Git(Path(scratch, "files"), git.env).using(GIT_DIR=git_dir, GIT_WORK_TREE=Path(scratch, "files"))
         try:
-            git.raw("read-tree", head or "--empty")
+            if head:
+                _index_of_head(git, Path(git_dir, "index"), Path(scratch, "index"), head)
             unchanged = git.text("write-tree")
             names = nul_separated(repository.prefix + path for path in sorted(paths))
             staging.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names)
@@ -55,6 +69,16 @@ def commit(repository: Repository, trees: Trees, tree: str, paths: Collection[st
         except GitFailed as failure:
             raise CannotCommit("git refused the commit", failure.said) from None
     return True
+
+
+def _index_of_head(git: Git, theirs: Path, ours: Path, head: str) -> None:
+    """The user's index less what they staged. Starting from theirs spares git a reading of every file."""
+    if theirs.exists():
+        # The copy keeps its time, by which git tells whether it may trust the entries.
+        shutil.copy2(theirs, ours)
+    staged = parse_changes(git.fields("diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", head))
+    if staged:
+        put_in_index(git, {path: committed for path, (committed, _) in staged.items()}, "0" * len(head))
 
 
 def catch_up_index(repository: Repository, parent: str, commit: str) -> None:

@@ -4,7 +4,6 @@ The parsers are imported only when there is something to parse.
 """
 
 import json
-import os
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,6 +13,7 @@ from specproof.model.card import Card, Fact, Hold
 from specproof.model.problems import Problem, Refusal
 from specproof.store.cache import Cache
 from specproof.store.layout import RECORDS, TICKETS, Layout
+from specproof.system import listing
 
 # Raise this when Card, Fact or the way that they are derived changes.
 _VERSION = 1
@@ -40,18 +40,20 @@ def _scan(
     known = json.loads(cache.get(key) or b"{}")
     rows, settled, learned = [], {}, False
     started = time.time_ns()
-    for name, stat in _files(layout.root / folder, suffixes):
-        signature = f"{name}/{stat.st_size}/{stat.st_mtime_ns}/{stat.st_ctime_ns}"
+    for name, size, changed in listing.stamps(layout.root / folder, suffixes):
+        signature = f"{name}/{size}/{changed}"
         row = known.get(signature)
         if row is None:
+            if name == "README.md":
+                continue
             try:
                 row = read(layout, f"{folder}/{name}")
             except Refusal as refusal:
                 unreadable.extend(refusal.problems)
                 continue
             # A second edit within the file system's tick would leave the signature as it is.
-            tick = 50_000_000 if stat.st_ctime_ns % 1_000_000_000 else 2_000_000_000
-            if abs(started - stat.st_ctime_ns) < tick:
+            tick = 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
+            if abs(started - changed) < tick:
                 rows.append(row)
                 continue
             learned = True
@@ -60,20 +62,6 @@ def _scan(
     if learned or len(settled) != len(known):
         cache.put(key, json.dumps(settled, separators=(",", ":")).encode())
     return rows
-
-
-def _files(folder: os.PathLike[str], suffixes: tuple[str, ...]) -> list[tuple[str, os.stat_result]]:
-    if not os.path.isdir(folder):
-        return []
-    found = []
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name.endswith(suffixes) and entry.name[0] not in ".#~" and entry.name != "README.md":
-                try:
-                    found.append((entry.name, entry.stat()))
-                except FileNotFoundError:
-                    continue
-    return found
 
 
 def _read_card(layout: Layout, file: str) -> Card:
@@ -99,7 +87,7 @@ def _without_copies(cards: list[Card], unreadable: list[Problem]) -> list[Card]:
 
 def _holds(layout: Layout) -> dict[str, Hold]:
     holds = {}
-    for name, _ in _files(layout.local / "claims", (".json",)):
+    for name, _, _ in listing.stamps(layout.local / "claims", (".json",)):
         try:
             claim = json.loads((layout.local / "claims" / name).read_bytes())
             holds[name.removesuffix(".json")] = Hold(claim["state"], claim["worker"], claim["checkout"])

@@ -16,7 +16,7 @@ from specproof.model.problems import Problem, Refusal, listing
 from specproof.model.records import FORMAT
 from specproof.store import claims, documents, records
 from specproof.store.layout import Layout
-from specproof.store.trees import EXECUTABLE, LINK, Changes, Entry, Trees, blob_id
+from specproof.store.trees import EXECUTABLE, LINK, Changes, Entry, Trees, object_id
 from specproof.system import files, user
 
 _STAGES = ("begun.json", "written.json", "committing.json")
@@ -155,8 +155,8 @@ class Journal:
     def _blob(self, path: str) -> str | None:
         target = self._layout.root / path
         if target.is_symlink():
-            return blob_id(os.readlink(os.fsencode(target)))
-        return blob_id(target.read_bytes()) if target.is_file() else None
+            return object_id(os.readlink(os.fsencode(target)))
+        return object_id(target.read_bytes()) if target.is_file() else None
 
     def _text(self, file: str) -> str | None:
         path = self._layout.root / file

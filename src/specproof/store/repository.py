@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from specproof.store.layout import FOLDER, Layout
-from specproof.store.trees import LINK, Entry, Files, Trees, parse_listing
-from specproof.system.git import Git, nul_separated, quoted_lines
+from specproof.store.trees import DIFF_TREE, LINK, Changes, Entry, Files, Trees, parse_changes, put_in_index
+from specproof.system.git import Git, quoted_lines
 
 _SUBMODULE = "160000"
 # How git's reflog describes a commit that was created here, whichever command drove it.
@@ -47,7 +47,8 @@ class Repository:
         return tuple(sorted(set(self.git.text("for-each-ref", "--format=%(objectname)", "refs/heads").split())))
 
     def committed(self, commit: str, *folders: str) -> Files:
-        return parse_listing(self.git.fields("ls-tree", "-r", "-z", commit, "--", *folders)) if commit else {}
+        lines = self.git.fields("ls-tree", "-r", "-z", commit, "--", *folders) if commit else []
+        return {path: Entry(*summary.split()[::2]) for summary, _, path in (line.partition("\t") for line in lines)}
 
     def changed_between(self, before: str, after: str) -> set[str] | None:
         """None if `before` is not a commit any more."""
@@ -64,13 +65,13 @@ class Repository:
         Line endings and filters make those bytes differ from the commit's own. `checkout` is a snapshot of
         the work tree, which supplies every file that git would call unchanged.
         """
-        current = self._trees.files(checkout)
-        committed = {path: e for path, e in self.committed(commit).items() if not path.startswith(f"{FOLDER}/")}
-        submodules = tuple(f"{path}/" for path, entry in committed.items() if entry.mode == _SUBMODULE)
+        changes = {p: pair for p, pair in self._against(commit, checkout).items() if not p.startswith(f"{FOLDER}/")}
+        current = {path: entry for path, (_, entry) in changes.items() if entry}
+        submodules = tuple(f"{path}/" for path, (entry, _) in changes.items() if entry and entry.mode == _SUBMODULE)
         entries: dict[str, Entry | None] = {
-            path: None for path in current if path not in committed and not path.startswith(submodules)
+            path: None for path, (entry, _) in changes.items() if not entry and not path.startswith(submodules)
         }
-        differing = {p: e for p, e in committed.items() if e.mode != _SUBMODULE and current.get(p) != e}
+        differing = {path: entry for path, (entry, _) in changes.items() if entry and entry.mode != _SUBMODULE}
         if any(path not in current for path in differing):
             sparse = {line[2:] for line in self.git.fields("ls-files", "-z", "-t") if line[0] == "S"}
             differing = {path: e for path, e in differing.items() if path in current or path not in sparse}
@@ -85,16 +86,27 @@ class Repository:
                 if blob == differing[path].blob:
                     entries[path] = Entry(differing.pop(path).mode, current[path].blob)
         entries = {path: entry for path, entry in entries.items() if entry != current.get(path)}
-        return self._trees.edit(checkout, entries | self._checked_out(commit, differing))
+        return self._trees.edit(checkout, entries | self._checked_out(differing))
 
-    def _checked_out(self, commit: str, wanted: Files) -> Files:
+    def _against(self, commit: str, checkout: str) -> Changes:
+        """The raw differences. Git skips every folder whose id is the same on both sides."""
+        tree = self.git.maybe("rev-parse", "-q", "--verify", f"{commit}:./") if commit else ""
+        if len(tree) == len(checkout):
+            objects = quoted_lines([str(self._trees.path / "objects")]).strip()
+            git = Git(self.top).using(GIT_ALTERNATE_OBJECT_DIRECTORIES=os.fsdecode(objects))
+            return parse_changes(git.fields(*DIFF_TREE, "--ignore-submodules=none", tree, checkout))
+        # The project is not in that commit, or the repository names its objects by another hash.
+        committed, current = self.committed(commit), self._trees.files(checkout)
+        return {path: (committed.get(path), current.get(path)) for path in committed.keys() | current.keys()}
+
+    def _checked_out(self, wanted: Files) -> Files:
         if not wanted:
             return {}
         with tempfile.TemporaryDirectory() as scratch:
             git = Git(self.top).using(GIT_INDEX_FILE=Path(scratch, "index"))
-            git.raw("-c", "core.splitIndex=false", "read-tree", commit)
-            names = nul_separated(self.prefix + path for path in wanted)
-            git.raw("checkout-index", "-z", "--stdin", f"--prefix={scratch}/files/", stdin=names)
+            git = git.using(GIT_CONFIG_PARAMETERS="'core.splitIndex=false'")
+            put_in_index(git, {self.prefix + path: entry for path, entry in wanted.items()})
+            git.raw("checkout-index", "--all", f"--prefix={scratch}/files/")
             modes = {path: entry.mode for path, entry in wanted.items()}
             return self._trees.store_files(Path(scratch, "files", self.prefix), modes)
 

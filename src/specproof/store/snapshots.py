@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from specproof.store.folder_index import FolderIndex
 from specproof.store.layout import FOLDER, Layout
 from specproof.store.trees import EMPTY, Trees
 from specproof.system import files, locks
@@ -60,16 +61,23 @@ class Snapshots:
         with locks.lock(self._layout.lock("snapshots")):
             return self.record(top, self._layout.private / "surroundings.index", tracked)
 
-    def record(self, folder: Path, index: Path, paths: Iterable[str]) -> str:
-        """The index only remembers which files need no second reading."""
-        git = self._trees.on(folder, index)
-        if (known := git.attempt("ls-files", "-z")).returncode:
-            index.unlink()
-        wanted = dict.fromkeys(self._existing(folder, paths))
-        if gone := [path for path in os.fsdecode(known.stdout).split("\0")[:-1] if path not in wanted]:
-            git.raw("update-index", "--force-remove", "-z", "--stdin", stdin=nul_separated(gone))
-        git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_separated(wanted))
-        return git.text("write-tree")
+    def record(self, folder: Path, index_file: Path, paths: Iterable[str]) -> str:
+        index = FolderIndex(self._trees, folder, index_file)
+        known, listed = index.files().keys(), set(paths)
+        trusted = (known - index.edited()) & listed
+        fresh = self._existing(folder, listed - trusted)
+        index.take_in(fresh, gone=known - trusted - set(fresh))
+        return index.tree()
+
+    def edited_since(self, snapshot: Snapshot) -> list[str]:
+        """The snapshot's source files that the checkout no longer holds as they were."""
+        with locks.lock(self._layout.lock("snapshots")):
+            index = FolderIndex(self._trees, self._layout.root, self._layout.private / "index")
+            if index.tree() == snapshot.whole and not index.edited():
+                return []
+        return [
+            path for path, (before, _) in self._trees.changes(snapshot.source, self.take().source).items() if before
+        ]
 
     def untracked(self, git: Git, *options: str, also_ignore: Sequence[str] = ()) -> list[str]:
         patterns = [*LITTER, f"**/{FOLDER}/local", *self._report_patterns(), *also_ignore]

@@ -13,14 +13,15 @@ from specproof.model.digest import digest
 from specproof.model.problems import Malformed
 from specproof.model.scope import clean_path
 from specproof.store import documents
+from specproof.store.folder_index import FolderIndex
 from specproof.store.layout import FOLDER, Layout
 from specproof.store.snapshots import LITTER, Snapshots, literal, without_environments
-from specproof.store.trees import BYTE_EXACT, EMPTY, Trees
-from specproof.system import files, processes, user
+from specproof.store.trees import BYTE_EXACT, EMPTY, Trees, folders_above
+from specproof.system import files, listing, processes, user
 from specproof.system.git import WITHOUT_USER_CONFIG, Git
 
 # Costly to rebuild, and each tool checks for itself whether they are current.
-_BUILD_CACHES = ("__pycache__", "node_modules", "/target")
+_BUILD_CACHES = ("__pycache__", "node_modules")
 _IDENTITY = {f"GIT_{who}_{what}": "specproof" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 
 
@@ -30,6 +31,7 @@ class _State(Struct, frozen=True):
     commit: str = ""
     ticket: str = ""
     """Whose work may be in it."""
+    swept_at: int = 0
     set_up_for: str = ""
     installed: tuple[str, ...] = ()
     """What the environment and the set-up command added."""
@@ -66,20 +68,23 @@ class Workspace:
             self._state = _State()
         surroundings = self._snapshots.surroundings()
         whole = self._trees.with_subtree(surroundings, self._layout.prefix, tree)
-        git = self._git()
+        index = FolderIndex(self._trees, self.top, self.home / "index")
         self._save(ticket="")
-        files.remove_tree(self.top / ".git")
-        edited = git.fields("ls-files", "-z", "--modified")
-        before = git.text("write-tree")
-        git.raw("read-tree", "--reset", "-u", whole)
+        wanted = self._trees.files(whole)
+        stale = {*index.edited(), *self._trees.changes(index.tree(), whole)}
+        swept_at = listing.next_tick(self.home)
+        self._sweep_strays(wanted, stale)
+        for file in (self.top / path for path in stale):
+            if file.parent.resolve() == file.parent and file.parent.is_dir():
+                forget_bytecode(file)
+                files.remove_tree(file)
+                files.remove_file(file, up_to=self.top)
+        index.write_out({path: wanted.get(path) for path in stale}, whole)
         self.root.mkdir(parents=True, exist_ok=True)
-        kept = [*self._anchored(self._state.installed), *_BUILD_CACHES]
-        for stray in git.fields("ls-files", "-z", "--others", "--directory", *(f"--exclude={k}" for k in kept)):
-            self._sweep(self.top / stray)
-        for path in (*edited, *self._trees.changes(before, whole)):
-            forget_bytecode(self.top / path)
         head = self._trees.with_subtree(surroundings, self._layout.prefix, committed) if committed else whole
-        self._save(tree=whole, ticket=ticket, commit=self._make_repository(head), copied=self._copy(copy))
+        self._save(
+            tree=whole, swept_at=swept_at, ticket=ticket, commit=self._make_repository(head), copied=self._copy(copy)
+        )
 
     def is_set_up_for(self, key: str) -> bool:
         present = all(os.path.lexists(self.root / path) for path in self._state.installed)
@@ -109,7 +114,7 @@ class Workspace:
         """Moves what no snapshot holds to `attic`: ignored files that the worker made, and its commits."""
         moved = []
         if self.top.is_dir():
-            ours = [*LITTER, *_BUILD_CACHES, *self._anchored((*self._state.installed, *self._state.copied))]
+            ours = [*LITTER, *self._anchored((*self._state.installed, *self._state.copied, "target"))]
             excludes = [f"--exclude={pattern}" for pattern in ours]
             moved = without_environments(self._git().fields("ls-files", "-z", "--others", *excludes))
             theirs = Git(self.top, WITHOUT_USER_CONFIG).using(GIT_DIR=self.top / ".git")
@@ -136,11 +141,35 @@ class Workspace:
         )
         return [f"--exclude-from={self._layout.root / name}" for name in named if (self._layout.root / name).is_file()]
 
+    def _sweep_strays(self, wanted: Collection[str], stale: Collection[str]) -> None:
+        """Only a folder that has changed since the last sweep can hold anything new."""
+        folders = {path.rpartition("/")[0] for path in wanted} | {""}
+        parents = folders
+        while parents := {folder.rpartition("/")[0] for folder in parents} - folders:
+            folders |= parents
+        emptying = {"", *(folder for path in stale for folder in folders_above(path))}
+        top = f"{self.top}/"
+        # Parents first, so that a link in a folder's place is gone before anything is listed through it.
+        for folder in sorted(folders):
+            try:
+                if folder not in emptying and listing.changed_at(os.lstat(top + folder)) < self._state.swept_at:
+                    continue
+                entries = list(os.scandir(top + folder))
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            for entry in entries:
+                path, is_folder = f"{folder}/{entry.name}".lstrip("/"), entry.is_dir(follow_symlinks=False)
+                is_cache = entry.name in _BUILD_CACHES or path == f"{self._layout.prefix}target"
+                if not (is_folder and (is_cache or path in folders)) and path not in wanted:
+                    self._sweep(Path(entry.path))
+
     def _sweep(self, stray: Path) -> None:
         installed = [self.root / path for path in self._state.installed]
+        if stray in installed:
+            return
         if stray.is_symlink() or not any(path.is_relative_to(stray) for path in installed):
             files.remove_tree(stray)
-        elif stray not in installed:
+        else:
             for inner in list(stray.iterdir()):
                 self._sweep(inner)
 
@@ -163,16 +192,19 @@ class Workspace:
 
     def _make_repository(self, tree: str) -> str:
         """A throwaway repository, so that agents and tests that call git find one that is not the user's."""
-        git = Git(self.top, WITHOUT_USER_CONFIG | _IDENTITY)
-        git.raw("init", "-q", "--template=", "--object-format=sha1", "--initial-branch=work")
-        git_dir = self.top / ".git"
-        (git_dir / "info").mkdir(exist_ok=True)
-        (git_dir / "info" / "attributes").write_bytes(BYTE_EXACT)
-        (git_dir / "info" / "exclude").write_text("\n".join(LITTER), encoding="utf-8")
-        (git_dir / "objects" / "info" / "alternates").write_bytes(os.fsencode(self._trees.path / "objects"))
-        shutil.copy2(self.home / "index", git_dir / "index")
+        git = self._trees.git.using(**_IDENTITY)
         commit = git.text("commit-tree", "-m", "The project before this ticket", tree)
-        git.raw("update-ref", "HEAD", commit)
+        contents = {
+            "HEAD": b"ref: refs/heads/work\n",
+            "refs/heads/work": f"{commit}\n".encode(),
+            "objects/info/alternates": os.fsencode(self._trees.path / "objects"),
+            "info/attributes": BYTE_EXACT,
+            "info/exclude": "\n".join(LITTER).encode(),
+        }
+        for name, content in contents.items():
+            (self.top / ".git" / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.top / ".git" / name).write_bytes(content)
+        shutil.copy2(self.home / "index", self.top / ".git" / "index")
         return commit
 
     def _load_state(self) -> _State:
@@ -209,9 +241,10 @@ def forget_bytecode(source: Path) -> None:
     """Python trusts bytecode whose source has the same size and second, as a quick edit or a swap can."""
     cache = source.parent / "__pycache__"
     if source.suffix == ".py" and cache.is_dir() and cache.resolve() == cache:
-        for compiled in cache.iterdir():
+        for compiled in list(cache.iterdir()):
             if compiled.name.startswith(f"{source.stem}.") and compiled.suffix == ".pyc":
-                compiled.unlink(missing_ok=True)
+                # An empty folder left behind would still import, as a namespace package.
+                files.remove_file(compiled, up_to=source.parent)
 
 
 def _present_in(source: Path, target: Path) -> Callable[[str, list[str]], list[str]]:

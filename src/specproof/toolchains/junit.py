@@ -2,37 +2,33 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
 from specproof.model.results import Result
+from specproof.system.listing import changed_at
 
 MAX_BYTES = 256 * 1024 * 1024
 _NEVER_HOLD_REPORTS = (".git", ".specproof", "node_modules", "__pycache__", "site-packages")
 
-Stamps = dict[str, tuple[int, int, int]]
 
-
-def xml_files(root: Path) -> Stamps:
-    """Taken before and after a run, so that a report left over from another is never read."""
-    stamps, folders = {}, [str(root)]
+def written_since(root: Path, start: int) -> list[Path]:
+    """A report that is left over from another run is never read."""
+    found, folders = [], [str(root)]
     for folder in folders:
-        try:
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.extend([entry.path] if entry.name not in _NEVER_HOLD_REPORTS else [])
-                    elif entry.name.endswith(".xml") and entry.is_file(follow_symlinks=False):
-                        status = entry.stat()
-                        stamps[entry.path] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        except OSError:
-            continue
-    return stamps
-
-
-def written_since(root: Path, before: Stamps) -> list[Path]:
-    changed = (Path(path) for path, stamp in xml_files(root).items() if before.get(path) != stamp)
-    return sorted(filter(_is_report, changed))
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    if entry.name not in _NEVER_HOLD_REPORTS:
+                        folders.append(entry.path)
+                elif (
+                    entry.name.endswith(".xml")
+                    and entry.is_file(follow_symlinks=False)
+                    and changed_at(entry.stat()) >= start
+                ):
+                    found.append(Path(entry.path))
+    return sorted(filter(_is_report, found))
 
 
 def read(reports: list[Path], root: Path) -> dict[str, Result] | None:

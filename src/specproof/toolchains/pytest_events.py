@@ -22,6 +22,7 @@ class Events:
         self.modules: dict[str, Result] = {}
         self.conftests: set[str] = set()
         self.foreign: set[str] = set()
+        self.report_files: set[str] = set()
 
     @property
     def complete(self) -> bool:
@@ -45,6 +46,7 @@ class Events:
                 self._open_sessions += 1
             case "finished":
                 self._open_sessions -= 1
+                self.report_files.update(file for file in event["reports"] if not file.startswith("../"))
                 self._aborted |= event["status"] in _ABORTED
             case "collected":
                 self.tests |= {id: Result("unfinished") for id in event["ids"] if id not in self.tests}

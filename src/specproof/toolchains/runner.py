@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from specproof.model.results import WHOLE_SUITE, Report, Result
-from specproof.system import files, processes
+from specproof.system import files, listing, processes
 from specproof.toolchains import junit
 from specproof.toolchains.pytest_events import Events
 
@@ -58,7 +58,13 @@ def run_command(
 
 
 def run_tests(
-    place: Place, command: str, timeout: float, only: Collection[str] | None, progress: Callable[[int, int], None]
+    place: Place,
+    command: str,
+    timeout: float,
+    only: Collection[str] | None,
+    progress: Callable[[int, int], None],
+    *,
+    may_write_junit: bool,
 ) -> Ran:
     """`only` names the files that pytest may collect. Other runners always run everything."""
     folder = place.scratch / "events"
@@ -74,10 +80,12 @@ def run_tests(
         events.catch_up()
         progress(events.finished_tests, len(events.tests))
 
-    before = junit.xml_files(place.root)
+    start = listing.next_tick(folder)
     report = run_command(place, command, timeout, env=env, watch=watch)
     events.catch_up()
-    written = junit.written_since(place.root, before)
+    written = [place.root / file for file in events.report_files]
+    if may_write_junit and not events.seen:
+        written = junit.written_since(place.root, start)
     incomplete = report.trouble or "incomplete"
     if events.seen or (place.has_python and not written and re.search(r"(^|[\s/])py\.?test(\s|$)", command)):
         trouble = report.trouble if events.seen and events.complete else incomplete

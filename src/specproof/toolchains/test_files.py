@@ -6,6 +6,7 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 
 from specproof.model import shell_text
 from specproof.model.scope import clean_path, matches_any
@@ -28,10 +29,16 @@ _TASK_FILES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfi
 MIXED = ("pyproject.toml", "setup.cfg", "package.json")
 
 
+@cache
+def is_test_module(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return ("est" in name or "spec" in name) and bool(_TEST.search(name))
+
+
 class TestFiles:
     def __init__(self, paths: Iterable[str], collected: Collection[str], command: str, extra: Sequence[str]) -> None:
         """`collected` holds the files in which the runner found test functions."""
-        self._modules = {*collected, *filter(_TEST.search, paths)}
+        self._modules = {*collected, *(path for path in paths if is_test_module(path))}
         self._extra = [clean_path(pattern) for pattern in extra]
         words = shell_text.words(command)
         self._drivers = {name for word in words for name in _TASK_FILES.get(word, ())}

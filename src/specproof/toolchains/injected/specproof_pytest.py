@@ -150,4 +150,6 @@ class Reporter:
             event="loaded", conftests=conftests, foreign=importlib.import_module("specproof_redirect").foreign_modules()
         )
         if self.reports:
-            self.emit(event="finished", status=int(exitstatus))
+            junit = getattr(session.config.option, "xmlpath", None)
+            reports = [self.relative(os.path.abspath(junit))] if junit else []
+            self.emit(event="finished", status=int(exitstatus), reports=reports)

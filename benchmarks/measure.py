@@ -1,0 +1,66 @@
+"""Running a command and reading what it cost."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+SPECPROOF = str(Path(sys.executable).with_name("specproof"))
+
+
+class Cost(NamedTuple):
+    cpu: float
+    """User and system seconds, children included."""
+    megabytes: float
+    output_bytes: int
+
+
+class Scratch(NamedTuple):
+    root: Path
+    env: dict[str, str]
+
+    def run(self, *argv: str, stdin: bytes = b"") -> Cost:
+        with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as output:
+            source.write(stdin)
+            source.seek(0)
+            child = subprocess.Popen(argv, cwd=self.root, env=self.env, stdin=source, stdout=output, stderr=output)
+            _, status, usage = os.wait4(child.pid, 0)
+            child.returncode = os.waitstatus_to_exitcode(status)
+            output.seek(0)
+            said = output.read()
+        if child.returncode:
+            sys.exit(f"{' '.join(argv)} failed:\n{said.decode()}")
+        return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, len(said))
+
+    def against_python(self, *argv: str, stdin: bytes = b"", rounds: int = 21) -> tuple[float, Cost]:
+        """CPU as a multiple of `python -c pass`, with the two interleaved. Both are medians."""
+        pairs = [(self.run(sys.executable, "-c", "pass"), self.run(*argv, stdin=stdin)) for _ in range(rounds)]
+        empty, cost = (median(costs) for costs in zip(*pairs, strict=True))
+        return cost.cpu / empty.cpu, cost
+
+
+def median(costs: Sequence[Cost]) -> Cost:
+    cpu, megabytes, output_bytes = zip(*costs, strict=True)
+    return Cost(statistics.median(cpu), max(megabytes), max(output_bytes))
+
+
+@contextmanager
+def scratch() -> Iterator[Scratch]:
+    with tempfile.TemporaryDirectory() as folder:
+        root, home = Path(folder, "project"), Path(folder, "home")
+        root.mkdir()
+        home.mkdir()
+        (home / ".gitconfig").write_text("[user]\nname = Benchmark\nemail = b@example.invalid\n[gc]\nauto = 0\n")
+        yield Scratch(
+            root, {"HOME": str(home), "PATH": f"{Path(sys.executable).parent}:{os.defpath}", "LANG": "C.UTF-8"}
+        )
+
+
+def report(what: str, value: float, target: float, unit: str) -> bool:
+    print(f"{what:<48} {value:>9,.2f} {unit:<6} target {target:>6,g}  {'ok' if value <= target else 'MISSED'}")
+    return value <= target

@@ -1,0 +1,62 @@
+"""A git index of our own for one folder. It remembers which files need no second reading."""
+
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from specproof.store.trees import Entry, Files, Trees, put_in_index
+from specproof.system.git import nul_separated
+
+
+class FolderIndex:
+    """Whoever uses one holds the lock that guards it."""
+
+    def __init__(self, trees: Trees, folder: Path, file: Path) -> None:
+        self._trees, self._file = trees, file
+        self._memo = file.with_name(f"{file.name}.tree")
+        self.git = trees.on(folder, file)
+
+    def files(self) -> Files:
+        if (listing := self.git.attempt("ls-files", "-z", "--stage")).returncode:
+            self._file.unlink()
+        # Each line is a mode of 6 characters, an id of 40, a stage and a tab.
+        listed = {line[50:]: Entry(line[:6], line[7:47]) for line in os.fsdecode(listing.stdout).split("\0")[:-1]}
+        self._trees.note_files(self.tree(), listed)
+        return listed
+
+    def tree(self) -> str:
+        signature, _, tree = (self._memo.read_text("ascii", "replace") if self._memo.exists() else "").partition("=")
+        if signature != self._signature() or len(tree) != 40:
+            tree = self._remember(self.git.text("write-tree"))
+        return tree
+
+    def edited(self) -> list[str]:
+        """The files that may differ from what the index says."""
+        return self.git.fields("diff-files", "-z", "--name-only")
+
+    def take_in(self, fresh: Collection[str], gone: Collection[str]) -> None:
+        if gone:
+            self.git.raw("update-index", "--force-remove", "-z", "--stdin", stdin=nul_separated(gone))
+        if fresh:
+            self.git.raw(
+                "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_separated(sorted(fresh))
+            )
+
+    def write_out(self, entries: Mapping[str, Entry | None], tree: str) -> None:
+        """Makes the index hold `tree` by setting `entries`, and writes those that are files."""
+        put_in_index(self.git, entries)
+        names = nul_separated(sorted(path for path, entry in entries.items() if entry))
+        self.git.raw("checkout-index", "--force", "--index", "-z", "--stdin", stdin=names)
+        self._remember(tree)
+
+    def _signature(self) -> str:
+        # An index ends with a checksum of itself.
+        if not self._file.exists():
+            return "absent"
+        with open(self._file, "rb") as index:
+            index.seek(max(0, index.seek(0, os.SEEK_END) - 20))
+            return index.read().hex()
+
+    def _remember(self, tree: str) -> str:
+        self._memo.write_text(f"{self._signature()}={tree}", "ascii")
+        return tree
