@@ -19,7 +19,7 @@ def step(event, arguments):
     global remaining, armed
     armed = armed or (event == "os.rename" and str(arguments[1]).endswith("begun.json"))
     writes = event == "os.rename" or (event == "os.remove" and not str(arguments[0]).endswith((".specproof-tmp", ".lock", "index")))
-    commits = event == "subprocess.Popen" and arguments[1][1] in ("commit", "reset")
+    commits = event == "subprocess.Popen" and arguments[1][1] in ("commit", "update-index")
     if armed and (writes and os.path.isabs(arguments[0]) or commits):
         remaining -= 1
         if not remaining:

@@ -4,12 +4,12 @@ import sys
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib import resources
 
 from specproof.cli import views
 from specproof.cli.session import Session
 from specproof.cli.style import bold, dim, harmless, red, yellow
 from specproof.model.problems import Outcome, Problem, Refusal
+from specproof.system import shipped
 
 
 def show(view: str, outcome: Outcome, session: Session) -> None:
@@ -50,7 +50,7 @@ def problem_lines(
 
 
 def meanings() -> dict[str, str]:
-    return tomllib.loads(resources.files("specproof.data").joinpath("problems.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(shipped.text("problems.toml"))
 
 
 def _is_new_here(session: Session) -> bool:

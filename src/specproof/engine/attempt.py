@@ -15,7 +15,7 @@ from specproof.model.config import Config
 from specproof.model.problems import Malformed, Problem, Refusal, listing
 from specproof.store import claims, documents
 from specproof.store.layout import CONFIG, FOLDER
-from specproof.store.trees import EMPTY
+from specproof.store.objects import EMPTY
 from specproof.store.workspace import Workspace
 from specproof.system import files, processes
 from specproof.workers.contract import Assignment, Ending, Worker

@@ -126,9 +126,7 @@ class Bench:
         return Bodies(self.project.trees, tree, report)
 
     def roster_change(self, old: Roster, report: Report, tree: str, renamed: Mapping[str, str]) -> RosterChange:
-        bodies, now = self.bodies(tree, report), roster.roster_of(report)
-        bodies.preload(function for function in now if function not in old)
-        return roster.change_between(old, now, renamed, bodies)
+        return roster.change_between(old, roster.roster_of(report), renamed, self.bodies(tree, report))
 
     def compare(self, old: Roster, old_body: roster.Fingerprint, report: Report, tree: str) -> roster.Comparison:
         if report.source != "exit code":

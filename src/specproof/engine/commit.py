@@ -14,8 +14,8 @@ from specproof.store import commits, records
 from specproof.store.commits import CannotCommit
 from specproof.store.journal import Committing
 from specproof.store.layout import CONFIG, RECORDS
+from specproof.store.objects import EMPTY
 from specproof.store.repository import Repository
-from specproof.store.trees import EMPTY
 from specproof.system.git import GitFailed
 
 TRAILER = "Specproof-Ticket"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from specproof.engine import soundness
 from specproof.engine.bench import Bench
 from specproof.model.results import FAILING, Report, file_of
-from specproof.store.trees import Entry
+from specproof.store.objects import Entry
 from specproof.toolchains.test_files import MIXED, TestFiles, runner_settings
 
 _NOT_RUN = Report("nothing", partial=True)
@@ -83,7 +83,9 @@ def _changes_runner(bench: Bench, path: str, pair: tuple[Entry | None, Entry | N
     name = path.rpartition("/")[2]
     if name not in MIXED:
         return False
-    before, after = (runner_settings(name, bench.project.trees.read(entry.blob) if entry else b"") for entry in pair)
+    before, after = (
+        runner_settings(name, bench.project.trees.objects.read(entry.blob) if entry else b"") for entry in pair
+    )
     return before != after
 
 

@@ -4,13 +4,12 @@ import shlex
 import sys
 import tempfile
 import tomllib
-from importlib import resources
 from pathlib import Path
 
 from specproof.engine import approve, run, setup, ship, show, tickets
 from specproof.engine.project import Listener, Project
 from specproof.model.problems import Outcome, Refusal
-from specproof.system import files
+from specproof.system import files, shipped
 from specproof.system.git import WITHOUT_USER_CONFIG, Git
 from specproof.workers.command import CommandWorker
 
@@ -25,34 +24,32 @@ _GIT_SETTINGS = {
 
 def demo(listener: Listener | None = None) -> Outcome:
     listener = listener or Listener()
-    with resources.as_file(resources.files("specproof.data").joinpath("demo.toml")) as script_file:
-        script = tomllib.loads(script_file.read_text(encoding="utf-8"))
-        root = _scratch_project(script["files"])
+    script_file = shipped.FOLDER / "demo.toml"
+    script = tomllib.loads(script_file.read_text(encoding="utf-8"))
+    root = _scratch_project(script["files"])
 
-        listener.happened("step", "specproof init")
-        python = shlex.quote(sys.executable)
-        counts = _succeeded(setup.init(root, git="commit", test=f"{python} -m pytest", listener=listener)).data["tests"]
-        listener.happened("note", f"a small project with {counts.get('passed', 0)} passing tests")
-        project = Project.open(root, listener)
+    listener.happened("step", "specproof init")
+    python = shlex.quote(sys.executable)
+    counts = _succeeded(setup.init(root, git="commit", test=f"{python} -m pytest", listener=listener)).data["tests"]
+    listener.happened("note", f"a small project with {counts.get('passed', 0)} passing tests")
+    project = Project.open(root, listener)
 
-        listener.happened("step", f'specproof new "{script["title"]}" --type feature --ac ...')
-        id = tickets.new(
-            project, script["title"], type="feature", body=script["body"], criteria=script["criteria"]
-        ).data["id"]
-        decision = approve.pending(project, project.board(), id)
-        for line in decision.lines[-len(script["criteria"]) :]:
-            listener.happened("note", line)
+    listener.happened("step", f'specproof new "{script["title"]}" --type feature --ac ...')
+    id = tickets.new(project, script["title"], type="feature", body=script["body"], criteria=script["criteria"]).data[
+        "id"
+    ]
+    decision = approve.pending(project, project.board(), id)
+    for line in decision.lines[-len(script["criteria"]) :]:
+        listener.happened("note", line)
 
-        listener.happened("step", f"specproof approve {id}")
-        # The demo approves its own scratch ticket, so that it also runs in an agent's shell.
-        approve.record(project, decision, by="the demo, in place of a person")
-        listener.happened("note", "approved by the demo, in your place; the criteria are now frozen")
+    listener.happened("step", f"specproof approve {id}")
+    # The demo approves its own scratch ticket, so that it also runs in an agent's shell.
+    approve.record(project, decision, by="the demo, in place of a person")
+    listener.happened("note", "approved by the demo, in your place; the criteria are now frozen")
 
-        listener.happened("step", "specproof run   (a scripted worker; no model is involved)")
-        worker = CommandWorker(
-            f"{python} -m specproof.workers.scripted {shlex.quote(str(script_file))}", "scripted worker"
-        )
-        built = _succeeded(run.run(project, id, worker=worker)).data["tickets"][0]
+    listener.happened("step", "specproof run   (a scripted worker; no model is involved)")
+    worker = CommandWorker(f"{python} -m specproof.workers.scripted {shlex.quote(str(script_file))}", "scripted worker")
+    built = _succeeded(run.run(project, id, worker=worker)).data["tickets"][0]
 
     listener.happened("step", "specproof ship")
     gates = _succeeded(ship.ship(project)).data["gates"]

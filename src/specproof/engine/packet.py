@@ -1,7 +1,6 @@
 """The text that tells a worker what to do and how it will be judged."""
 
 from collections.abc import Iterator, Sequence
-from importlib import resources
 from pathlib import Path
 from string import Template
 from textwrap import indent
@@ -14,6 +13,7 @@ from specproof.model.problems import listing
 from specproof.model.records import Revocation
 from specproof.model.terms import Terms
 from specproof.store import records
+from specproof.system import shipped
 
 _HOW_PROVEN = {
     "default": "A plain criterion needs a test that fails without your change and passes with it.",
@@ -67,4 +67,4 @@ def _task(project: Project, board: Board, command: str, terms: Terms, failing: S
 
 
 def _template(name: str) -> Template:
-    return Template(resources.files("specproof.data").joinpath(name).read_text(encoding="utf-8"))
+    return Template(shipped.text(name))

@@ -181,7 +181,7 @@ def _unresolved(project: Project, claim: Claim) -> list[str]:
     return [
         path
         for path in claim.conflicts
-        if path in present and b"<<<<<<< latest" in project.trees.read(present[path].blob)
+        if path in present and b"<<<<<<< latest" in project.trees.objects.read(present[path].blob)
     ]
 
 

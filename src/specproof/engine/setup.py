@@ -1,7 +1,6 @@
 """Adopting a folder as a project."""
 
 import os
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from specproof.model.roster import roster_of
 from specproof.store import config as config_file
 from specproof.store import layout, personal
 from specproof.store.layout import CONFIG
+from specproof.system import shipped
 from specproof.toolchains import detect
 
 # A slow suite should not hold up the first minute. Its starting point is then taken at the first ship.
@@ -41,7 +41,7 @@ def init(
     given: dict[str, Any] = {
         key: value for key, value in (("name", name or None), ("test.command", test)) if value is not None
     }
-    template = resources.files("specproof.data").joinpath("config.toml").read_text(encoding="utf-8")
+    template = shipped.text("config.toml")
     settings.edited(template, given)
     with project.verifying():
         with project.changing() as board:

@@ -1,6 +1,5 @@
 """Fingerprints of test functions, read from a tree only when someone asks."""
 
-from collections.abc import Iterable
 from functools import cached_property
 
 from specproof.model.results import Report, Result, function_of
@@ -21,19 +20,16 @@ class Bodies:
         if self._report.source == "junit":
             # The report does not say where the code is, so only a move under the same name shows.
             return function.rpartition("::")[2]
-        self.preload([function])
-        result = self._first_case.get(function)
-        return self._parsed.get(self.blob_of(function), {}).get(result.line, "") if result else ""
+        if not (blob := self.blob_of(function)):
+            return ""
+        if blob not in self._parsed:
+            self._parsed[blob] = python_source.bodies(self._trees.objects.read(blob))
+        return self._parsed[blob].get(self._first_case[function].line, "")
 
     def blob_of(self, function: str) -> str:
         result = self._first_case.get(function)
         entry = self._trees.files(self._tree).get(result.defined_in) if result else None
         return entry.blob if entry else ""
-
-    def preload(self, functions: Iterable[str]) -> None:
-        blobs = {self.blob_of(function) for function in functions} - {""} - self._parsed.keys()
-        for blob, source in self._trees.read_many(blobs):
-            self._parsed[blob] = python_source.bodies(source)
 
     @cached_property
     def _first_case(self) -> dict[str, Result]:

@@ -7,8 +7,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 from specproof.model.problems import listing
+from specproof.store.objects import PLAIN, Files
 from specproof.store.repository import Repository
-from specproof.store.trees import PLAIN, Files, Trees, parse_changes, put_in_index
+from specproof.store.trees import Trees, parse_changes, put_in_index
 from specproof.system import locks
 from specproof.system.git import Git, GitFailed, nul_separated
 
@@ -65,7 +66,9 @@ def commit(repository: Repository, trees: Trees, tree: str, paths: Collection[st
                 return False
             if repository.head() != head:
                 raise CannotCommit("the branch moved meanwhile")
-            git.raw("commit", "-q", "--cleanup=whitespace", "-F", "-", stdin=message.encode())
+            git.using(GIT_CONFIG_PARAMETERS="'core.preloadIndex=false'").raw(
+                "commit", "-q", "--cleanup=whitespace", "-F", "-", stdin=message.encode()
+            )
         except GitFailed as failure:
             raise CannotCommit("git refused the commit", failure.said) from None
     return True
@@ -83,10 +86,12 @@ def _index_of_head(git: Git, theirs: Path, ours: Path, head: str) -> None:
 
 def catch_up_index(repository: Repository, parent: str, commit: str) -> None:
     """Without this the user's index would show the commit as a staged reversal."""
-    changed = repository.changed_between(parent, commit) or ()
-    arguments = ("reset", "-q", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul")
-    if changed:
-        repository.git.using(GIT_LITERAL_PATHSPECS="1").raw(*arguments, stdin=nul_separated(changed))
+    git = Git(repository.top)
+    span = (parent, commit) if parent else ("--root", "--no-commit-id", commit)
+    changes = parse_changes(git.fields("diff-tree", "-r", "-z", "--no-renames", *span))
+    # After a kill the user may have committed again, and then the index is theirs.
+    if changes and repository.head() == commit:
+        put_in_index(git, {path: entry for path, (_, entry) in changes.items()}, "0" * len(commit))
 
 
 def find(repository: Repository, parent: str, subject: str) -> str:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from specproof.store.trees import Entry, Files, Trees, put_in_index
+from specproof.store.objects import Entry, Files
+from specproof.store.trees import Trees, put_in_index
 from specproof.system.git import nul_separated
 
 

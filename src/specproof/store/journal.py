@@ -16,7 +16,8 @@ from specproof.model.problems import Problem, Refusal, listing
 from specproof.model.records import FORMAT
 from specproof.store import claims, documents, records
 from specproof.store.layout import Layout
-from specproof.store.trees import EXECUTABLE, LINK, Changes, Entry, Trees, object_id
+from specproof.store.objects import EXECUTABLE, LINK, object_id
+from specproof.store.trees import Changes, Trees
 from specproof.system import files, user
 
 _STAGES = ("begun.json", "written.json", "committing.json")
@@ -164,18 +165,17 @@ class Journal:
 
     def _write(self, changes: Changes, edits: Mapping[str, Edit]) -> None:
         root = self._layout.root
-        by_blob: dict[str, list[tuple[str, Entry]]] = {}
         for path, (before, after) in changes.items():
-            if after:
-                by_blob.setdefault(after.blob, []).append((path, after))
-            elif before and self._blob(path) == before.blob and (root / path).parent.resolve() == (root / path).parent:
+            is_reachable = (root / path).parent.resolve() == (root / path).parent
+            if before and not after and is_reachable and self._blob(path) == before.blob:
                 files.remove_file(root / path, up_to=root)
-        for blob, content in self._open_trees().read_many(by_blob) if by_blob else ():
-            for path, entry in by_blob[blob]:
-                if entry.mode == LINK:
-                    files.write_link(root / path, content)
-                else:
-                    files.write(root / path, content, executable=entry.mode == EXECUTABLE)
+        for path, (_, after) in changes.items():
+            if after and after.mode == LINK:
+                files.write_link(root / path, self._open_trees().objects.read(after.blob))
+            elif after:
+                files.write(
+                    root / path, self._open_trees().objects.read(after.blob), executable=after.mode == EXECUTABLE
+                )
         for file, edit in edits.items():
             if edit.after is None:
                 (root / file).unlink(missing_ok=True)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from specproof.store.layout import FOLDER, Layout
-from specproof.store.trees import DIFF_TREE, LINK, Changes, Entry, Files, Trees, parse_changes, put_in_index
+from specproof.store.objects import LINK, Entry, Files
+from specproof.store.trees import Changes, Trees, parse_changes, put_in_index
 from specproof.system.git import Git, quoted_lines
 
 _SUBMODULE = "160000"
@@ -94,7 +95,9 @@ class Repository:
         if len(tree) == len(checkout):
             objects = quoted_lines([str(self._trees.path / "objects")]).strip()
             git = Git(self.top).using(GIT_ALTERNATE_OBJECT_DIRECTORIES=os.fsdecode(objects))
-            return parse_changes(git.fields(*DIFF_TREE, "--ignore-submodules=none", tree, checkout))
+            return parse_changes(
+                git.fields("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", tree, checkout)
+            )
         # The project is not in that commit, or the repository names its objects by another hash.
         committed, current = self.committed(commit), self._trees.files(checkout)
         return {path: (committed.get(path), current.get(path)) for path in committed.keys() | current.keys()}

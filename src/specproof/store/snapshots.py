@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from specproof.store.folder_index import FolderIndex
 from specproof.store.layout import FOLDER, Layout
-from specproof.store.trees import EMPTY, Trees
+from specproof.store.objects import EMPTY
+from specproof.store.trees import Trees
 from specproof.system import files, locks
 from specproof.system.git import Git, nul_separated
 

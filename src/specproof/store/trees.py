@@ -3,42 +3,27 @@
 It shares nothing with the user's repository, so it needs no write there and outlives their `git gc`.
 """
 
-import hashlib
 import os
-import re
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from specproof.store.layout import Layout
+from specproof.store.objects import DIRECTORY, EMPTY, LINK, Entry, Files, Objects
 from specproof.system import locks
-from specproof.system.git import WITHOUT_USER_CONFIG, Git, nul_separated, quoted_lines
+from specproof.system.git import WITHOUT_USER_CONFIG, Git, nul_separated
 
-EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-LINK, EXECUTABLE, PLAIN, DIRECTORY = "120000", "100755", "100644", "40000"
-DIFF_TREE = ("diff-tree", "-r", "-z", "--no-renames")
 _REMEMBERED = 12
-_TREE_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.S)
 BYTE_EXACT = b"* -text -eol -filter -ident -working-tree-encoding\n"
 
 
-class Entry(NamedTuple):
-    mode: str
-    blob: str
-
-
-Files = dict[str, Entry]
 Changes = dict[str, tuple[Entry | None, Entry | None]]
 
 
 class Merged(NamedTuple):
     tree: str
     conflicts: list[str]
-
-
-def object_id(content: bytes, kind: bytes = b"blob") -> str:
-    return hashlib.sha1(b"%b %d\0%b" % (kind, len(content), content), usedforsecurity=False).hexdigest()
 
 
 def create_git_dir(path: Path) -> None:
@@ -58,17 +43,14 @@ class Trees:
             with locks.lock(layout.lock("snapshots")):
                 create_git_dir(self.path)
         self.git = Git(self.path, WITHOUT_USER_CONFIG).using(GIT_DIR=self.path)
+        self.objects = Objects(self.path, self.git)
         self._files: dict[str, Files] = {EMPTY: {}}
-        self._changes: dict[tuple[str, str], Changes] = {}
 
     def on(self, folder: Path, index: Path) -> Git:
         """Git with `folder` as its work tree. The caller holds the lock that guards `index`."""
         index.parent.mkdir(parents=True, exist_ok=True)
         Path(f"{index}.lock").unlink(missing_ok=True)
         return Git(folder, self.git.env).using(GIT_WORK_TREE=folder, GIT_INDEX_FILE=index)
-
-    def has(self, tree: str) -> bool:
-        return not self.git.attempt("cat-file", "-e", tree).returncode
 
     def keep(self, *trees: str) -> None:
         """Makes trees reachable, so that no garbage collection takes them."""
@@ -96,40 +78,31 @@ class Trees:
         self._files[tree] = listed
 
     def changes(self, before: str, after: str) -> Changes:
-        if before == after:
-            return {}
-        if (before, after) not in self._changes:
-            self._changes = {} if len(self._changes) > _REMEMBERED else self._changes
-            self._changes[before, after] = parse_changes(self.git.fields(*DIFF_TREE, before, after))
-        return self._changes[before, after]
+        changes: Changes = {}
+        pending = [("", before, after)] if before != after else []
+        for folder, old_tree, new_tree in pending:
+            old, new = self.objects.read_folder(old_tree), self.objects.read_folder(new_tree)
+            for name in {name for name, _ in old.items() ^ new.items()}:
+                (old_file, old_inner), (new_file, new_inner) = (
+                    _file_and_tree(old.get(name)),
+                    _file_and_tree(new.get(name)),
+                )
+                if old_file != new_file:
+                    changes[folder + name] = (old_file, new_file)
+                if old_inner != new_inner:
+                    pending.append((f"{folder}{name}/", old_inner, new_inner))
+        return dict(sorted(changes.items()))
 
     def patch(self, before: str, after: str) -> bytes:
         return self.git.raw("diff-tree", "-r", "-p", "--binary", before, after)
 
-    def read(self, blob: str) -> bytes:
-        return self.git.raw("cat-file", "blob", blob)
-
-    def read_many(self, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        ordered = list(blobs)
-        for start in range(0, len(ordered), 100):
-            batch = ordered[start : start + 100]
-            output, position = self.git.raw("cat-file", "--batch", stdin="\n".join(batch).encode() + b"\n"), 0
-            for blob in batch:
-                content = output.index(b"\n", position) + 1
-                position = content + int(output[position:content].split()[2]) + 1
-                yield blob, output[content : position - 1]
-
-    def store(self, content: bytes) -> str:
-        return self.git.text("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
-
     def store_files(self, folder: Path, modes: Mapping[str, str]) -> Files:
-        links = {path for path in modes if (folder / path).is_symlink()}
-        plain = [path for path in modes if path not in links]
-        names = quoted_lines(str(folder / path) for path in plain)
-        blobs = self.git.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names).split()
-        stored = dict(zip(plain, blobs, strict=True))
-        stored |= {path: self.store(os.readlink(os.fsencode(folder / path))) for path in links}
-        return {path: Entry(LINK if path in links else modes[path], blob) for path, blob in stored.items()}
+        return {
+            path: Entry(LINK, self.objects.write(os.readlink(os.fsencode(folder / path))))
+            if (folder / path).is_symlink()
+            else Entry(mode, self.objects.write((folder / path).read_bytes()))
+            for path, mode in modes.items()
+        }
 
     def export(self, entries: Files, folder: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
@@ -139,52 +112,25 @@ class Trees:
 
     def edit(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
         """Rewrites only the folders on the way to each path, so the cost follows the edit and not the tree."""
-        if not entries:
-            return tree
-        edits: dict[str, dict[str, Entry | None]] = {"": {}}
+        listed: dict[str, Entry | None] = dict(self.objects.read_folder(tree))
+        below: dict[str, dict[str, Entry | None]] = {}
         for path, entry in entries.items():
-            folder, _, name = path.rpartition("/")
-            edits.setdefault(folder, {})[name] = entry
-            for above in folders_above(folder):
-                edits.setdefault(above, {})
-        contents = self._folders(tree, edits)
-        made = []
-        for folder in sorted(edits, key=len, reverse=True):
-            listed = {name: entry for name, entry in (contents[folder] | edits[folder]).items() if entry}
-            tree = _tree_id(listed)
-            made += (
-                [
-                    *(
-                        f"{e.mode} {'tree' if e.mode == DIRECTORY else 'blob'} {e.blob}\t{name}"
-                        for name, e in listed.items()
-                    ),
-                    "",
-                ]
-                if listed
-                else []
-            )
-            parent, _, name = folder.rpartition("/")
+            name, _, rest = path.partition("/")
+            if rest:
+                below.setdefault(name, {})[rest] = entry
+            else:
+                listed[name] = entry
+        for name, inner in below.items():
+            file, subtree = _file_and_tree(listed.get(name))
+            subtree = self.edit(subtree, inner)
             # A file may be taking the place of a folder that has become empty.
-            if folder and (listed or (name not in edits[parent] and contents[folder])):
-                edits[parent][name] = Entry(DIRECTORY, tree) if listed else None
-        self.git.raw("mktree", "-z", "--batch", stdin=nul_separated(made))
-        return tree
-
-    def _folders(self, tree: str, folders: Collection[str]) -> dict[str, Files]:
-        """What each folder holds directly. `folders` includes all their parents."""
-        contents: dict[str, Files] = {folder: {} for folder in folders}
-        level = {"": tree}
-        while level:
-            read = dict(self.read_many(set(level.values())))
-            for folder, id in level.items():
-                found = _TREE_ENTRY.findall(read[id])
-                contents[folder] = {os.fsdecode(name): Entry(mode.decode(), raw.hex()) for mode, name, raw in found}
-            inner = ((f"{folder}/{name}".lstrip("/"), e) for folder in level for name, e in contents[folder].items())
-            level = {path: entry.blob for path, entry in inner if entry.mode == DIRECTORY and path in contents}
-        return contents
+            listed[name] = file if subtree == EMPTY else Entry(DIRECTORY, subtree)
+        return self.objects.write_folder({name: entry for name, entry in listed.items() if entry}) if entries else tree
 
     def subtree(self, tree: str, folder: str) -> str:
-        return (self.git.maybe("rev-parse", "-q", "--verify", f"{tree}:{folder}") or EMPTY) if folder else tree
+        for name in filter(None, folder.split("/")):
+            _, tree = _file_and_tree(self.objects.read_folder(tree).get(name))
+        return tree
 
     def with_subtree(self, tree: str, folder: str, subtree: str) -> str:
         """`tree` with `folder` replaced. The empty tree removes it."""
@@ -233,12 +179,12 @@ class Trees:
         with tempfile.TemporaryDirectory() as folder:
             sides = {"latest": ours, "before": base, "change": theirs}
             for name, entry in sides.items():
-                Path(folder, name).write_bytes(self.read(entry.blob) if entry else b"")
+                Path(folder, name).write_bytes(self.objects.read(entry.blob) if entry else b"")
             done = Git(Path(folder), WITHOUT_USER_CONFIG).attempt("merge-file", "-p", *sides)
         if not 0 <= done.returncode < 128:
             return None, False
         mode = ours.mode if base and base.mode == theirs.mode else theirs.mode
-        return Entry(mode, self.store(done.stdout)), not done.returncode
+        return Entry(mode, self.objects.write(done.stdout)), not done.returncode
 
 
 def put_in_index(git: Git, entries: Mapping[str, Entry | None], null_id: str = "0" * 40) -> None:
@@ -264,13 +210,8 @@ def folders_above(path: str) -> list[str]:
     return [path[:index] for index, character in enumerate(path) if character == "/"]
 
 
-def _tree_id(listed: Files) -> str:
-    """Known without asking git, so that one call can write a folder together with all that it holds."""
-    rows = [(os.fsencode(name), entry) for name, entry in listed.items()]
-    rows.sort(key=lambda row: row[0] + b"/" * (row[1].mode == DIRECTORY))
-    return object_id(
-        b"".join(b"%b %b\0%b" % (e.mode.encode(), name, bytes.fromhex(e.blob)) for name, e in rows), b"tree"
-    )
+def _file_and_tree(entry: Entry | None) -> tuple[Entry | None, str]:
+    return (None, entry.blob) if entry and entry.mode == DIRECTORY else (entry, EMPTY)
 
 
 def _folder_clashes(theirs: Collection[str], ours: Collection[str]) -> list[str]:

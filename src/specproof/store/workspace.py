@@ -15,8 +15,9 @@ from specproof.model.scope import clean_path
 from specproof.store import documents
 from specproof.store.folder_index import FolderIndex
 from specproof.store.layout import FOLDER, Layout
+from specproof.store.objects import EMPTY
 from specproof.store.snapshots import LITTER, Snapshots, literal, without_environments
-from specproof.store.trees import BYTE_EXACT, EMPTY, Trees, folders_above
+from specproof.store.trees import BYTE_EXACT, Trees, folders_above
 from specproof.system import files, listing, processes, user
 from specproof.system.git import WITHOUT_USER_CONFIG, Git
 
@@ -210,7 +211,7 @@ class Workspace:
     def _load_state(self) -> _State:
         try:
             state: _State = documents.load(self.home / "state.json", _State)
-            if self._trees.has(state.tree):
+            if self._trees.objects.has(state.tree):
                 return state
         except Malformed:
             pass

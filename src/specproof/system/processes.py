@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -57,6 +57,7 @@ def run(
     owner.mkdir(parents=True, exist_ok=True)
     running.touch()
     inherited = {name: value for name, value in env.items() if name not in _GIT_LOCATORS}
+    older = set(psutil.pids())
     deadline = time.monotonic() + timeout
     with open(stdin or os.devnull, "rb") as source, open(log, "wb") as sink:
         child = subprocess.Popen(
@@ -76,7 +77,8 @@ def run(
                 watch()
             return Finished(-1, timed_out=True)
         finally:
-            _end_tree(child, marker)
+            _end_tree(child)
+            _end_marked(marker, older)
             running.unlink(missing_ok=True)
 
 
@@ -101,7 +103,7 @@ def _marker(owner: Path) -> str:
     return f"SPECPROOF_TREE_{digest(str(owner)).upper()}"
 
 
-def _end_tree(child: subprocess.Popen[bytes], marker: str) -> None:
+def _end_tree(child: subprocess.Popen[bytes]) -> None:
     descendants = []
     if child.returncode is None:
         with suppress(psutil.Error):
@@ -114,14 +116,13 @@ def _end_tree(child: subprocess.Popen[bytes], marker: str) -> None:
         with suppress(psutil.Error):
             process.kill()
     child.wait()
-    _end_marked(marker)
 
 
-def _end_marked(marker: str) -> None:
+def _end_marked(marker: str, older: Collection[int] = ()) -> None:
     """A daemon leaves its parent and its process group, but keeps the environment that we gave it."""
     for _ in range(5):
         found = False
-        for pid in psutil.pids():
+        for pid in set(psutil.pids()).difference(older):
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
                 if pid != os.getpid() and marker in process.environ():

@@ -1,0 +1,74 @@
+"""Git objects of the private store.
+
+A submit touches a few dozen small objects, and starting git for each would be most of its cost. Git never packs
+this store by itself, so they are read and written as loose objects; git is asked only for one that was packed.
+"""
+
+import hashlib
+import os
+import re
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+from specproof.system.git import Git
+
+EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+LINK, EXECUTABLE, PLAIN, DIRECTORY = "120000", "100755", "100644", "40000"
+_TREE_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.S)
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+Files = dict[str, Entry]
+
+
+def object_id(content: bytes, kind: str = "blob") -> str:
+    return hashlib.sha1(_framed(content, kind), usedforsecurity=False).hexdigest()
+
+
+class Objects:
+    def __init__(self, git_dir: Path, git: Git) -> None:
+        self._folder, self._git = git_dir / "objects", git
+
+    def has(self, id: str) -> bool:
+        return self._path(id).exists() or not self._git.attempt("cat-file", "-e", id).returncode
+
+    def read(self, id: str, kind: str = "blob") -> bytes:
+        try:
+            return zlib.decompress(self._path(id).read_bytes()).partition(b"\0")[2]
+        except (FileNotFoundError, zlib.error):
+            return self._git.raw("cat-file", kind, id)
+
+    def write(self, content: bytes, kind: str = "blob") -> str:
+        id = object_id(content, kind)
+        if not (path := self._path(id)).exists():
+            path.parent.mkdir(exist_ok=True)
+            # Named as git names its own, so that its clean-up knows a leftover for what it is.
+            temporary = path.with_name(f"tmp_obj_{os.getpid()}")
+            temporary.write_bytes(zlib.compress(_framed(content, kind), 1))
+            os.replace(temporary, path)
+        return id
+
+    def read_folder(self, id: str) -> Files:
+        """What a tree holds directly."""
+        rows = _TREE_ENTRY.findall(self.read(id, "tree")) if id != EMPTY else []
+        return {os.fsdecode(name): Entry(mode.decode(), raw.hex()) for mode, name, raw in rows}
+
+    def write_folder(self, listed: Files) -> str:
+        rows = [(os.fsencode(name), entry) for name, entry in listed.items()]
+        # Git sorts a folder as if its name ended with a slash.
+        rows.sort(key=lambda row: row[0] + b"/" * (row[1].mode == DIRECTORY))
+        return self.write(
+            b"".join(b"%b %b\0%b" % (e.mode.encode(), name, bytes.fromhex(e.blob)) for name, e in rows), "tree"
+        )
+
+    def _path(self, id: str) -> Path:
+        return self._folder.joinpath(id[:2], id[2:])
+
+
+def _framed(content: bytes, kind: str) -> bytes:
+    return b"%b %d\0%b" % (kind.encode(), len(content), content)
