@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 READY := .venv/.ready
 CLAUDE := tests/outside/agents/node_modules/.package-lock.json
 
-.PHONY: demo test test-outside lint benchmarks lock
+.PHONY: demo test test-outside lint benchmarks docs lock
 
 demo: $(READY)
 	@.venv/bin/specproof demo
@@ -25,6 +25,9 @@ lint: $(READY)
 benchmarks: $(READY)
 	.venv/bin/python benchmarks/startup.py
 	.venv/bin/python benchmarks/submit.py
+
+docs: $(READY)
+	.venv/bin/python docs/make_reference.py > docs/reference.md
 
 lock: $(UV)
 	$(UV) pip compile --quiet --universal --generate-hashes --python-version 3.11 --custom-compile-command "make lock" \
