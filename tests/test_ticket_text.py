@@ -118,6 +118,8 @@ def test_values_are_text(title):
         ("## Criteria", "## Critera", 10, "under a `## Criteria`"),
         ("Add a median.", "```python", 7, "never closed"),
         ("- AC1", "\n    - AC1", 11, "code example"),
+        ("- AC1", "\u2705 AC1", 10, "looks like a criterion"),
+        ("- AC2", "\u200b- AC2", 11, "looks like a criterion"),
         ("- AC3", "## Later\n- AC3", 13, "under a `## Criteria`"),
     ],
     ids=lambda value: str(value)[:20],

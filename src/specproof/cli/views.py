@@ -126,7 +126,7 @@ def status(data: Data) -> Lines:
         proven = data["criteria"]["proven"]
         filled = _BAR_WIDTH * proven // total
         bar = green("█" * filled) + dim("░" * (_BAR_WIDTH - filled))
-        yield f"{bar} {proven:,} of {count(total, 'open criterion', 'open criteria')} proven"
+        yield f"{bar} {proven:,} of {count(total, 'criterion', 'criteria')} proven"
     for key, heading in (("waiting", "Waiting for you"), ("active", "Under way"), ("ready", "Ready")):
         if data[key]:
             yield f"\n{bold(heading)}"

@@ -9,9 +9,8 @@ from specproof.engine.bench import Bench
 from specproof.engine.project import Listener, Project
 from specproof.model.config import Config
 from specproof.model.operation import Edit, Operation
-from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
+from specproof.model.problems import Data, Outcome, Problem, Refusal, count, listing, refuse
 from specproof.model.records import Baseline, Policy
-from specproof.model.roster import roster_of
 from specproof.store import config as config_file
 from specproof.store import layout, personal
 from specproof.store.layout import CONFIG
@@ -111,7 +110,7 @@ def _record_baseline(project: Project, config: Config) -> tuple[Data, list[Probl
     with project.changing():
         baseline = Baseline(roster=roster, by="init", fails_outside_tests=report.fails_outside_tests)
         project.perform(
-            Operation(kind="init", summary=f"recorded {len(roster_of(report)):,} tests", records=(baseline,))
+            Operation(kind="init", summary=f"recorded {count(len(roster.set), 'test')}", records=(baseline,))
         )
     warnings = []
     if failing := report.failures():

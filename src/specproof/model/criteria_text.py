@@ -20,6 +20,8 @@ _KIND = re.compile(
     r"|command\s*:?\s*(?:(?P<ticks>`+)(?P<quoted>.+?)(?P=ticks)|(?P<bare>[^`()]*)))\s*\)(?:[*_]+(?=[\s:]))?\s*",
     re.I,
 )
+# An id behind an emoji, a colour code or an invisible character.
+_NEARLY_AN_ID = re.compile(r"(?:\x1b\[[\d;]*m|\W){0,12}AC[- ]?(\d{1,6})[*_`]*\s*(?:\([^)]*\)[*_]*)?:", re.I)
 _FORM = "`- AC1: what must be true`"
 
 
@@ -58,6 +60,11 @@ def read(ticket: str, body: str, first_line: int, *, covers: Collection[str] = (
             section, item_depth = (section if block.heading > section else 0), 0
         continues = item_depth and block.list_depth >= item_depth + block.opens_item
         has_id = not block.is_example and _ID.match(block.text)
+        for line, text in (
+            zip(block.lines, block.text.split("\n"), strict=True) if section and not block.is_example else ()
+        ):
+            if hidden := _NEARLY_AN_ID.match(text):
+                mentioned.setdefault(f"AC{int(hidden[1])}", line)
         if section and has_id:
             written.append((block.line, [block.text]))
             item_depth = block.list_depth
@@ -79,7 +86,7 @@ def read(ticket: str, body: str, first_line: int, *, covers: Collection[str] = (
     criteria = _criteria(ticket, written)
     known = {*covers, *(criterion.id for criterion in criteria)}
     if strays := [line for id, line in mentioned.items() if id not in known]:
-        raise Malformed(strays[0], "this looks like a criterion; put it under a `## Criteria` heading")
+        raise Malformed(strays[0], f"this looks like a criterion; write it as {_FORM}, under a `## Criteria` heading")
     notes = "\n".join(text for line, text in enumerate(body.split("\n"), first_line) if line not in taken)
     return Body(criteria, notes.strip(), " ".join(" ".join(prose).split()))
 

@@ -145,6 +145,8 @@ def _link_unasked(name: str, cells: Cells, *, may_link: bool) -> tuple[list[str]
     skipped = [test for test, result in cells.new.everything().items() if result.verdict in SKIPPING]
     if fresh_skips := [test for test in skipped if cells.baseline.verdict_of(test) not in SKIPPING]:
         return [], _skipped(name, fresh_skips)
+    if red := [test for test in cells.new.failures() if cells.baseline.verdict_of(test) is None]:
+        return [], [_missing(name, f"the new tests fail: {listing(red, 5)}", "make those tests pass")]
     if idle := [t for t in passing if cells.baseline.verdict_of(t) != "passed" or cells.is_fresh(t)]:
         return [], [_vacuous(name, idle)]
     why = "no test passes now that does not pass on the old code, so nothing was checked"
