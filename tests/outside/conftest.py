@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
+from agent_clis import Claude, installed
 
-HERE = Path(__file__).parent
-CHECKOUT = HERE.parent.parent
+CHECKOUT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="session")
@@ -27,9 +27,7 @@ def uv(folder, registry):
 @pytest.fixture
 def claude(folder):
     """Puts the pinned Claude Code on the scratch PATH. Gives the variables that point it at a scripted server."""
-    [program, *_] = sorted(HERE.glob("agents/node_modules/@anthropic-ai/claude-code-*/claude"))
     (folder.outside / "bin").mkdir()
-    (folder.outside / "bin/claude").symlink_to(program)
+    (folder.outside / "bin/claude").symlink_to(installed(Claude.program))
     folder.env["PATH"] = f"{folder.outside / 'bin'}{os.pathsep}{folder.env['PATH']}"
-    quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_MAX_RETRIES": "0"}
-    return lambda script: {"ANTHROPIC_BASE_URL": script.url, "ANTHROPIC_API_KEY": "dummy", **quiet}
+    return lambda script: Claude().variables(script.url)

@@ -1,30 +1,48 @@
-"""A scripted stand-in for the Anthropic Messages API, on loopback. The model is the only thing that is scripted."""
+"""A scripted stand-in for the model APIs, on loopback. The model is the only thing that is scripted."""
 
 import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
-USAGE = {"input_tokens": 1000, "cache_read_input_tokens": 200, "output_tokens": 50}
+from model_protocols import PROTOCOLS, USAGE, Messages
+
+__all__ = ["USAGE", "Script", "serving"]
 
 
 class Script:
-    """`reply(prompt)` gives the tool calls of one conversation, or an HTTP status to fail with."""
+    """`reply(prompt)` gives the tool calls of one conversation, or an HTTP status to fail with.
+
+    In place of the calls it may give a function from the tool outputs so far to the next call, or to None at the end.
+    """
 
     def __init__(self, reply):
         self.reply = reply
         self.requests = []
+        self.errors = []
         self.url = ""
+        self._lock = threading.Lock()
 
     def tool_results(self):
-        contents = [message["content"] for request in self.requests for message in request["messages"]]
-        return [
-            block
-            for content in contents
-            if isinstance(content, list)
-            for block in content
-            if block["type"] == "tool_result"
-        ]
+        return [result for request in self.requests for result in Messages().results(request)]
+
+    def answer(self, protocol, request):
+        # A parent and its subagent can ask at once, and each reply needs a number of its own.
+        with self._lock:
+            self.requests.append(request)
+            number = len(self.requests)
+        calls = self.reply(protocol.prompt(request))
+        if isinstance(calls, int):
+            return _failure(calls)
+        outputs = protocol.outputs(request)
+        call = calls(outputs) if callable(calls) else next(iter(calls[len(outputs) :]), None)
+        return 200, "text/event-stream", protocol.stream(request, number, call)
+
+
+def _failure(status):
+    error = {"type": "error", "error": {"type": "api_error", "message": f"scripted {status}"}}
+    return status, "application/json", json.dumps(error)
 
 
 @contextmanager
@@ -33,17 +51,16 @@ def serving(reply):
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            script.requests.append(request)
-            calls = script.reply(_prompt(request))
-            if isinstance(calls, int):
-                error = {"type": "error", "error": {"type": "api_error", "message": f"scripted {calls}"}}
-                return self.send(calls, "application/json", json.dumps(error))
-            turn = sum(message["role"] == "assistant" for message in request["messages"])
-            events = _stream(request["model"], len(script.requests), calls[turn] if turn < len(calls) else None)
-            return self.send(
-                200, "text/event-stream", "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
-            )
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            protocol = next((each for each in PROTOCOLS if urlsplit(self.path).path.endswith(each.path)), None)
+            try:
+                self.send(*(script.answer(protocol, json.loads(body)) if protocol else _failure(404)))
+            except ConnectionError:
+                pass
+            except Exception as error:
+                # The CLIs retry a dropped connection for minutes. They give up on a 400.
+                script.errors.append(error)
+                self.send(*_failure(400))
 
         def send(self, status, kind, body):
             self.send_response(status)
@@ -62,32 +79,5 @@ def serving(reply):
             yield script
         finally:
             server.shutdown()
-
-
-def _prompt(request):
-    content = next(message["content"] for message in request["messages"] if message["role"] == "user")
-    return content if isinstance(content, str) else "\n".join(block.get("text", "") for block in content)
-
-
-def _stream(model, number, call):
-    if call:
-        block = {"type": "tool_use", "id": f"toolu_{number}", "name": call[0], "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
-    else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done. All tests pass."}
-    message = {
-        "id": f"msg_{number}",
-        "type": "message",
-        "role": "assistant",
-        "model": model,
-        "content": [],
-        "usage": USAGE,
-    }
-    return [
-        {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": USAGE},
-        {"type": "message_stop"},
-    ]
+    if script.errors:
+        raise script.errors[0]
