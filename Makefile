@@ -2,7 +2,7 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 READY := .venv/.ready
-CLAUDE := tests/outside/agents/node_modules/.package-lock.json
+AGENTS := tests/outside/agents/node_modules/.package-lock.json
 
 .PHONY: demo test test-outside lint benchmarks docs lock
 
@@ -12,8 +12,8 @@ demo: $(READY)
 test: $(READY)
 	.venv/bin/pytest -n auto -q
 
-# Real projects from PyPI, the pinned Claude Code CLI, uv and poetry. Needs npm and the network.
-test-outside: $(READY) $(CLAUDE)
+# Real projects from PyPI, the pinned agent CLIs, uv and poetry. Needs npm and the network.
+test-outside: $(READY) $(AGENTS)
 	.venv/bin/pytest -n auto -q -m outside
 
 lint: $(READY)
@@ -24,6 +24,7 @@ lint: $(READY)
 
 benchmarks: $(READY)
 	.venv/bin/python benchmarks/startup.py
+	.venv/bin/python benchmarks/agents.py
 	.venv/bin/python benchmarks/submit.py
 
 docs: $(READY)
@@ -43,5 +44,5 @@ $(READY): $(UV) pyproject.toml requirements.lock
 	$(UV) pip install --quiet --no-deps --python .venv --editable .
 	@touch $@
 
-$(CLAUDE): tests/outside/agents/package-lock.json
+$(AGENTS): tests/outside/agents/package-lock.json
 	npm ci --ignore-scripts --prefix tests/outside/agents

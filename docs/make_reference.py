@@ -31,8 +31,9 @@ def reference() -> str:
         who = "anyone, then `approve config`" if setting.is_policy else "anyone"
         lines.append(row(f"`{key}`", f"`{json.dumps(Config().get(key))}`", setting.meaning, who))
     for key, choice in CHOICES.items():
-        who = "a person, for this clone" if choice.is_grant else "anyone, for this user"
-        lines.append(row(f"`{key}`", f"`{choice.values[0]}`", f"{choice.meaning} ({', '.join(choice.values)})", who))
+        who = "a person, for this clone or `--global`" if choice.is_grant else "anyone, for this user"
+        default, values = (choice.values[0], f"({', '.join(choice.values)})") if choice.values else ("[]", "")
+        lines.append(row(f"`{key}`", f"`{default}`", f"{choice.meaning} {values}".strip(), who))
     lines += ["", "## Problem codes", *table("Code", "Meaning")]
     return "\n".join([*lines, *(row(f"`{code}`", meaning) for code, meaning in sorted(meanings().items()))])
 

@@ -23,7 +23,7 @@ def make(folder):
         if repository:
             folder.git("init", "-q")
             folder.commit_all("start")
-        folder("init", "--yes", *init)
+        folder("init", "--yes", "--host", "none", *init)
         return folder
 
     return make

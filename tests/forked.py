@@ -14,7 +14,14 @@ from pathlib import Path
 _CONTEXT = multiprocessing.get_context("forkserver")
 _USE_CASES = ("approve", "run", "setup", "ship", "show", "submit", "tickets", "undo")
 _CONTEXT.set_forkserver_preload(
-    ["tomlkit", "runpy", "pkgutil", "specproof.cli.main", *(f"specproof.engine.{name}" for name in _USE_CASES)]
+    [
+        "tomlkit",
+        "runpy",
+        "pkgutil",
+        "specproof.cli.main",
+        "specproof.hook.main",
+        *(f"specproof.engine.{name}" for name in _USE_CASES),
+    ]
 )
 
 
@@ -30,7 +37,7 @@ def specproof(args, cwd, env, stdin):
 
 
 def _main(args, cwd, env, streams):
-    from specproof.cli.main import main
+    from specproof.entry import main
 
     for descriptor, path in enumerate(streams):
         os.dup2(os.open(path, os.O_RDWR | os.O_CREAT), descriptor)

@@ -131,6 +131,21 @@ class Scratch:
         assert exit is None or reply.exit == exit, reply
         return reply
 
+    def hook(self, event, host="claude", env=None, **payload):
+        stdin = json.dumps({"session_id": "one", "cwd": str(self.root), **payload})
+        done = forked.specproof(["hook", host, event], self.root, self.env | (env or {}), stdin)
+        assert (done.returncode, done.stderr) == (0, "")
+        return json.loads(done.stdout)
+
+    def contents(self):
+        """Every file and folder, but for git's and our own."""
+        paths = (
+            path
+            for path in self.root.rglob("*")
+            if {".git", ".specproof", ".cache"}.isdisjoint(path.relative_to(self.root).parts)
+        )
+        return {path.relative_to(self.root).as_posix(): path.read_bytes() if path.is_file() else None for path in paths}
+
     def text(self, *args, **options):
         done = self.shell(*self.argv(*args), **options)
         assert "Traceback" not in done.stderr, done.stderr

@@ -127,3 +127,19 @@ def test_a_malformed_config_is_named_with_its_line_and_never_overwritten(plain, 
         assert f"{CONFIG}:9:" in fault and cause in fault
     assert plain.read(CONFIG) == damaged
     assert plain.status(id) == "todo"
+
+
+def test_an_agent_cannot_set_its_way_out_of_an_approval(plain):
+    id = plain.new("Feature", "--type", "feature", "--ac", "works")
+    child = plain.new("Child", "--parent", id)
+    assert "approval.refused" in plain("set", id, "type=chore", exit=1, env=AGENT).codes
+    assert "approval.refused" in plain("set", child, "parent=", exit=1, env=AGENT).codes
+    plain("set", id, "type=chore")
+
+
+def test_a_manual_criterion_can_be_attested_after_its_ticket_file_is_gone(plain):
+    id = plain.started("--ac", "(manual) reads well")
+    plain.write({"notes.txt": "changed\n"})
+    plain("submit", id, exit=3)
+    plain.write({plain.file_of(id): None})
+    assert plain("approve", f"{id}.AC1", "--yes").data["status"] == "done"

@@ -153,3 +153,21 @@ def test_a_suite_that_init_could_not_load_gets_its_starting_point_later(folder, 
     assert "tests.already_failing" in folder("init", "--yes", env={"DATABASE_IS_DOWN": "1"}).codes
     folder.write({"tests/test_add.py": TEST_ADD})
     assert "test_zero" in folder("check", exit=3).about("tests.removed")
+
+
+def test_moving_a_broken_test_does_not_make_it_an_old_failure(project):
+    project.write({"calc.py": BROKEN})
+    id = project.started()
+    project.git("mv", "tests/test_add.py", "tests/test_moved.py")
+    project("submit", id)
+    assert "test_moved.py::test_add" in project("ship", exit=1).about("tests.failing")
+
+
+def test_a_criterions_test_may_get_stricter_but_not_weaker(project):
+    id = project.started("--ac", HALF_IS_EXACT)
+    project.write(THE_FIX)
+    project("submit", id)
+    project.write({"tests/test_half.py": TEST_HALF + "    assert half(5) == 2.5\n"})
+    project("submit", "-m", "stricter")
+    project.replace("tests/test_half.py", "half(3) == 1.5", "half(3)")
+    assert "test_half" in project("submit", "-m", "looser", exit=3).about("tests.changed")

@@ -136,3 +136,65 @@ def test_odd_names_modes_links_and_binary_files_land_commit_and_undo_exactly(gra
     assert (granted.root / "latin-\udce9").read_bytes() == bytes(range(256)) and (granted.root / "link").is_symlink()
     granted("undo")
     assert granted.git("status", "--porcelain") == granted.git("diff", "HEAD~2", "--", ":!.specproof") == ""
+
+
+def test_a_file_that_git_overlooks_is_neither_a_quick_change_nor_committed(granted):
+    granted.git("update-index", "--skip-worktree", "other.txt")
+    granted.write({"other.txt": "local\n", "notes.txt": "changed\n"})
+    assert granted("submit", "-m", "edit").data["files"] == committed_files(granted) == ["notes.txt"]
+    id = granted.started()
+    granted.write({"other.txt": "edited\n"})
+    assert "overlook other.txt" in granted("submit", id).about("commit.parked")
+
+
+@pytest.mark.parametrize("change", [{".gitignore": ".env\n"}, {".env": None, "a.txt": "a"}], ids=["ignores", "deletes"])
+def test_taking_a_change_back_never_commits_an_untracked_file(granted, change):
+    granted.write({".env": "TOKEN=1"})
+    id = granted.started()
+    granted.write(change)
+    assert (".env" in granted("submit", id).data["files"]) == (".env" in change)
+    assert granted("reject", id).data["commit"]
+    assert granted.read(".env") == "TOKEN=1" and ".env" not in granted.git("log", "--name-only")
+
+
+def test_a_change_that_has_left_the_checkout_is_not_committed_or_counted(plain):
+    plain.git("switch", "-qc", "feature")
+    plain.replace("notes.txt", "one", "1")
+    plain("submit", "-m", "on the branch")
+    plain.git("commit", "-qam", "by hand")
+    plain.git("switch", "-q", "main")
+    assert "no longer in the checkout" in plain("commit").about("commit.parked")
+    plain.write({"other.txt": "changed\n"})
+    assert plain("submit", "-m", "on main").data["files"] == ["other.txt"]
+    plain("commit")
+    assert plain.git("show", "HEAD:notes.txt") + "\n" == NOTES
+
+
+def test_a_hook_that_stages_whole_files_cannot_carry_the_users_edits_along(granted):
+    hook(granted, "git add notes.txt")
+    granted.replace("notes.txt", "seven", "mine")
+    id = granted.started()
+    granted.replace("notes.txt", "one", "1")
+    assert "a hook added" in granted("submit", id).about("commit.parked")
+    assert (granted.git("log", "--format=%s"), granted.git("diff", "--cached")) == ("start", "")
+
+
+def test_a_version_that_is_only_in_the_index_is_kept(granted):
+    granted.replace("notes.txt", "one", "staged")
+    granted.git("add", "notes.txt")
+    granted.write({"notes.txt": NOTES + "eight\n"})
+    assert "is staged" in granted("submit", "-m", "edit").about("commit.parked")
+    assert granted.git("show", ":notes.txt").startswith("staged")
+
+
+def test_a_new_submodule_is_parked_rather_than_flattened(granted):
+    granted.git("clone", "-q", ".", "../library")
+    granted.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "lib")
+    assert "submodule" in granted("submit", "-m", "add").about("commit.parked")
+
+
+def test_undoing_a_committed_ship_is_committed(granted):
+    granted.replace("notes.txt", "one", "1")
+    granted("submit", "-m", "edit")
+    granted("ship")
+    assert granted("undo").data["commit"] and granted.git("status", "--porcelain") == ""

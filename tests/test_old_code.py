@@ -57,7 +57,7 @@ def test_unfinished_edits_are_old_code_unless_the_claim_is_from_head(project):
     id = project.new("Fix half", "--ac", HALF_IS_EXACT)
     project.write({"calc.py": FIXED})
     assert "--from HEAD" in project("submit", id, exit=1).about("ticket.unclaimed")
-    project("start", id)
+    assert "calc.py" in project("start", id).about("change.left_out")
     project.write({"tests/test_half.py": TEST_HALF})
     assert "proof.vacuous" in project("submit", id, exit=1).codes
     project("release", id)
@@ -180,3 +180,14 @@ def test_worktrees_share_claims(plain, bare):
     one.write({"notes.txt": "changed\n"})
     assert one("submit", id).data["status"] == "done"
     assert two.git("status", "--porcelain") == ""
+
+
+def test_switching_branch_moves_the_old_code(plain):
+    plain.git("switch", "-qc", "feature")
+    plain.write({"feature.txt": "x"})
+    plain.git("add", "feature.txt")
+    plain.git("commit", "-qm", "feature")
+    id = plain.started()
+    plain.git("switch", "-q", "main")
+    plain.write({"other.txt": "changed\n"})
+    assert plain("submit", id).data["files"] == ["other.txt"]

@@ -4,6 +4,7 @@ import pytest
 from scratch import BROKEN, CALC, FIXED, HALF_IS_EXACT, TEST_ADD, THE_FIX, is_alive
 
 from specproof.model.shell_text import masking
+from specproof.toolchains import detect, test_files
 
 CHECK = "from calc import add\n\nassert add(2, 1) == 3\n"
 RUN_EACH = "import glob, runpy\n\nfor name in sorted(glob.glob('tests/*.py')):\n    runpy.run_path(name)\n"
@@ -137,7 +138,66 @@ def test_a_junit_report_is_found_and_a_left_over_one_is_not_read(make):
     assert "calc::tests/test_more.py" in project("submit", "-m", "tidy", exit=3).about("tests.removed")
 
 
+def test_every_stage_of_a_command_runs_and_none_is_mistaken_for_proof(make):
+    files = {
+        "tests/test_old.py": "def test_old():\n    assert False\n",
+        "integ/test_sum.py": TEST_ADD,
+        "tests/test_add.py": None,
+    }
+    project = make(files, "--test", "python -m pytest tests && python -m pytest integ && false")
+    id = project.started("--ac", HALF_IS_EXACT)
+    project.write({"integ/test_idle.py": "def test_idle():\n    assert True\n"})
+    refused = project("submit", id, exit=1)
+    assert "proof.vacuous" in refused.codes and "apart from its tests" in refused.about("tests.already_failing")
+    project.write({"calc.py": BROKEN})
+    assert "integ/test_sum.py" in project("submit", id, exit=1).about("tests.failing")
+
+
+def test_a_doctest_is_guarded_and_proves_nothing(make):
+    documented = CALC.replace("b):\n", 'b):\n    """\n    >>> add(2, 1)\n    3\n    """\n')
+    project = make({"calc.py": documented, "tests/test_add.py": None}, "--test", "python -m pytest --doctest-modules")
+    id = project.started("--ac", HALF_IS_EXACT)
+    project.replace("calc.py", "(n):\n", '(n):\n    """\n    >>> half(4)\n    2\n    """\n')
+    assert "proof.vacuous" in project("submit", id, exit=1).codes
+    project("release", id)
+    project.write({"calc.py": documented.replace("a + b", "a - b").replace("    3", "    1")})
+    assert "calc.add" in project("submit", "-m", "tidy", exit=3).about("tests.changed")
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"package.json": '{"scripts": {"test": "node --test"}}', "tools/test_gen.py": ""}, "npm test"),
+        (
+            {"package.json": '{"scripts": {"test": "jest"}}', "setup.py": "", "test_a.py": ""},
+            "python -m pytest && npm test",
+        ),
+        ({"Makefile": "test:\n", "test_a.py": ""}, "python -m pytest"),
+        ({"package.json": '{"scripts": {"test": "echo no tests"}}'}, ""),
+    ],
+)
+def test_the_test_command_is_detected(folder, files, command):
+    folder.write(files)
+    assert detect.toolchain(folder.root, files).command == command
+
+
+def test_product_code_with_a_test_like_name_is_not_a_test():
+    tests = [
+        "testimonials/test_views.py",
+        "test/z.js",
+        "lib/testing/tests/test_a.py",
+        "lib/testing/tests/data.bin",
+        "a.spec.ts",
+    ]
+    code = ["testimonials/views.py", "api_spec.py", "lib/testing/helpers.py", "django/test/client.py", "contest.py"]
+    kinds = test_files.TestFiles([*tests, *code], (), "pytest", ())
+    assert [path for path in (*tests, *code) if path in kinds] == tests and kinds.is_module("test/z.js")
+
+
 def test_a_missing_runner_is_no_pass(make):
     project = make({"tests/test_add.py": TEST_ADD}, "--test", "no-such-runner")
     project.write({"calc.py": FIXED})
     assert "not found" in project("submit", "-m", "tidy", exit=1).about("tests.failing")
+    project.new()
+    assert "toolchain.broken" in project("run", "--worker-cmd", project.worker({}), exit=1).codes
+    assert project.calls() == []

@@ -173,3 +173,29 @@ def test_a_damaged_claim_is_named_and_can_be_released(plain):
     plain.write({f".specproof/local/claims/{id}.json": json.dumps([1])})
     assert f"specproof release {id}" in plain("submit", id, exit=1).about("state.malformed")
     assert plain("release", id).data["status"] == "todo"
+
+
+def test_restore_spares_a_file_that_was_ignored_at_the_time(make):
+    project = make(base={".gitignore": ".env\n"})
+    project.write({".env": "TOKEN=1"})
+    project.started()
+    project.write({".gitignore": "other\n"})
+    assert project("restore").data["files"] == [".gitignore"] and project.has(".env")
+
+
+def test_undo_refuses_on_a_branch_that_lacks_the_landing(plain):
+    plain("config", "git=commit")
+    plain.commit_all()
+    plain.git("branch", "other")
+    plain.write(AFTER)
+    plain("submit", "-m", "change")
+    plain.git("switch", "-q", "other")
+    assert "undo.unavailable" in plain("undo", exit=1).codes
+
+
+def test_a_ticket_does_not_ship_without_a_dependency_that_was_rejected(plain):
+    first = plain.new("First")
+    plain.new("Second", "--dep", first)
+    plain("run", "--worker-cmd", "touch $SPECPROOF_TICKET")
+    plain("reject", first)
+    assert first in plain("ship", exit=1).about("ticket.waiting")

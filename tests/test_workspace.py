@@ -155,3 +155,19 @@ def test_a_submodules_files_reach_the_workspace(make, folder):
     project.write({"README.md": "better\n"})
     assert project("submit", "-m", "reword").data["files"] == ["README.md"]
     assert project.git("status", "--porcelain") == ""
+
+
+def test_a_worker_is_told_that_its_ignored_file_was_left_out(make):
+    project = make({".gitignore": "lib/\n"})
+    project("config", "run.repairs=1")
+    project.new()
+    project("run", "--worker-cmd", project.worker({"lib/m.py": "", "tests/test_m.py": "import lib.m\n"}), exit=1)
+    assert "left out: lib/m.py" in project.calls()[1]["packet"]
+
+
+def test_many_ignored_files_of_a_kind_become_one_pattern(make, folder):
+    folder.write({f"app/locale/{language}/app.{kind}": "x" for language in "abcde" for kind in ("po", "mo")})
+    project = make({".gitignore": "*.mo\n", "tests/test_mo.py": "def test_mo():\n    open('app/locale/e/app.mo')\n"})
+    assert project("config", "workspace.copy").data["settings"] == {"workspace.copy": ["app/locale/**/*.mo"]}
+    project.new()
+    project("run", "--worker-cmd", "touch a")

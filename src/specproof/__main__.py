@@ -1,5 +1,5 @@
 import sys
 
-from specproof.cli.main import main
+from specproof.entry import main
 
 sys.exit(main())

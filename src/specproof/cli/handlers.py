@@ -6,28 +6,78 @@ from pathlib import Path
 
 from specproof.cli.session import Session
 from specproof.engine import overview
-from specproof.model.problems import Outcome, Refusal, refuse
+from specproof.model.problems import Outcome, refuse
 
 
 def welcome(session: Session, arguments: Namespace) -> Outcome:
-    try:
-        project = session.project()
-    except Refusal as refusal:
-        if refusal.problems[0].code != "project.missing":
-            raise
-        return Outcome({}, "specproof demo")
-    return overview.status(project)
+    project = session.project_if_any()
+    return overview.status(project) if project else Outcome({}, "specproof demo")
 
 
 def init(session: Session, arguments: Namespace) -> Outcome:
     from specproof.cli import prompts
     from specproof.engine import setup
+    from specproof.hosts import catalog
+    from specproof.store.layout import CONFIG
 
     folder = Path(session.folder, arguments.dir)
     answers = {"name": arguments.name, "git": arguments.git}
+    hosts = arguments.host or catalog.detected(folder)
     if session.can_prompt and not arguments.yes:
         answers = prompts.for_init(folder, answers)
-    return setup.init(folder, test=arguments.test, overwrite=arguments.force, listener=session.listener, **answers)
+        hosts = hosts if arguments.host or prompts.for_hosts(hosts) else []
+    elif (folder / CONFIG).exists():
+        # A second `init` adds only the hosts that it is told to.
+        hosts = arguments.host
+    return setup.init(
+        folder, test=arguments.test, hosts=hosts, overwrite=arguments.force, listener=session.listener, **answers
+    )
+
+
+def install(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.install import install
+
+    project = None if arguments.everywhere else session.project()
+    options = {name: getattr(arguments, name) for name in ("mcp", "strict", "force", "dry_run")}
+    return install(project, arguments.host, **options)
+
+
+def uninstall(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.cli import prompts
+    from specproof.engine.install import uninstall
+
+    project = None if arguments.everywhere else session.project()
+    if arguments.purge and not (arguments.yes or arguments.dry_run or (session.can_prompt and prompts.for_purge())):
+        raise refuse(
+            "approval.unconfirmed", "nothing was deleted", "specproof uninstall --purge --yes", needs_person=True
+        )
+    return uninstall(project, arguments.host, purge=arguments.purge, force=arguments.force, dry_run=arguments.dry_run)
+
+
+def doctor(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.install import doctor
+
+    return doctor(session.project_if_any())
+
+
+def guide(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.guides import guide
+
+    return guide(session.project_if_any(), arguments.name, arguments.id)
+
+
+def diagram(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.guides import check_diagram
+
+    if arguments.file == "-":
+        return check_diagram(sys.stdin.buffer, "-")
+    with open(Path(session.folder, arguments.file), "rb") as file:
+        return check_diagram(file, arguments.file)
+
+
+def mcp(session: Session, arguments: Namespace) -> Outcome:
+    """The server has its own entry, which takes no options."""
+    raise refuse("usage", "`mcp` takes no options", "specproof mcp")
 
 
 def demo(session: Session, arguments: Namespace) -> Outcome:
@@ -65,9 +115,15 @@ def approve(session: Session, arguments: Namespace) -> Outcome:
     from specproof.engine.approve import approve
 
     project = session.project()
+    is_relative_folder = arguments.what.startswith(".") or (
+        "/" in arguments.what and not arguments.what.startswith("~")
+    )
+    what = str(Path(session.folder, arguments.what).absolute()) if is_relative_folder else arguments.what
     if arguments.yes:
-        return approve(project, arguments.what)
-    outcome = approve(project, arguments.what, lambda decision: session.can_prompt and prompts.confirm(decision))
+        return approve(project, what, duration=arguments.duration)
+    outcome = approve(
+        project, what, lambda decision: session.can_prompt and prompts.confirm(decision), duration=arguments.duration
+    )
     # The prompt has shown them.
     return outcome._replace(data=outcome.data | {"lines": []})
 
@@ -177,7 +233,8 @@ def config(session: Session, arguments: Namespace) -> Outcome:
     if not arguments.reset and not any("=" in word for word in arguments.settings):
         return settings.show(session.project(), tuple(arguments.settings))
     assignments: dict[str, str | None] = dict.fromkeys(arguments.reset)
-    return settings.change(session.project(), assignments | dict(_pairs(arguments.settings, "KEY=VALUE", "config")))
+    assignments |= dict(_pairs(arguments.settings, "KEY=VALUE", "config"))
+    return settings.change(session.project(), assignments, everywhere=arguments.everywhere)
 
 
 def reject(session: Session, arguments: Namespace) -> Outcome:

@@ -10,7 +10,7 @@ from io import TextIOWrapper
 
 from specproof.cli import parser
 from specproof.cli.session import Session
-from specproof.model.problems import Data, Outcome, Problem, Refusal
+from specproof.model.problems import Outcome, Problem, Refusal
 
 SUCCESS, REFUSED, USAGE, WAITS_FOR_A_PERSON, OUR_BUG, INTERRUPTED = 0, 1, 2, 3, 4, 130
 _CODES = {"usage": USAGE, "internal": OUR_BUG, "interrupted": INTERRUPTED}
@@ -24,7 +24,7 @@ def main() -> int:
     outcome = outcome._replace(warnings=list(dict.fromkeys([*session.warnings(), *outcome.warnings])))
     try:
         if session.wants_json:
-            print(json.dumps(_document(outcome)), flush=True)
+            print(json.dumps(outcome.document()), flush=True)
         else:
             from specproof.cli import page
 
@@ -63,16 +63,6 @@ def _bug() -> Problem:
     import traceback
 
     return Problem("internal", "specproof hit a bug of its own", "report it with this output", traceback.format_exc())
-
-
-def _document(outcome: Outcome) -> Data:
-    def entry(problem: Problem, severity: str) -> Data:
-        detail = {"detail": problem.detail} if problem.detail else {}
-        return {"code": problem.code, "message": problem.message, "next": problem.next, "severity": severity, **detail}
-
-    problems = [entry(problem, "waiting" if problem.needs_person else "error") for problem in outcome.problems]
-    problems += [entry(warning, "warning") for warning in outcome.warnings]
-    return {"ok": not outcome.problems, "data": outcome.data, "problems": problems, "next": outcome.next}
 
 
 def _exit_code(problems: Sequence[Problem]) -> int:

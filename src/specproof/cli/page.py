@@ -54,8 +54,8 @@ def meanings() -> dict[str, str]:
 
 
 def _is_new_here(session: Session) -> bool:
-    from specproof.store import personal
+    from specproof.store.personal import Personal
 
     with suppress(Refusal, OSError):
-        return session.opened is not None and personal.get(session.opened.layout, "experience") == "new"
+        return session.opened is not None and Personal(session.opened.layout).choice("experience") == "new"
     return False

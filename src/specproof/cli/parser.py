@@ -59,14 +59,18 @@ _ID = _one("id", metavar="ID", help="a ticket's id, or any unique start of it")
 _MAYBE_ID = _one("id", metavar="ID", nargs="?", help="a ticket's id, or any unique start of it")
 _REASON = _one("-m", "--reason", metavar="TEXT", help="why; kept in the ticket's history")
 
+_GLOBAL = _Argument(("--global",), {"dest": "everywhere", "action": "store_true", "help": "for all your projects"})
+_DRY_RUN = _switch("--dry-run", help="list what would change")
+_FORCE = _switch("--force", help="also where you have edited our files")
+
 COMMANDS = {
     "init": Command("Begin", "adopt this folder: detect its tests and write the config", handlers.init, "init", (
         _one("dir", metavar="DIR", nargs="?", help="the project's folder (default: this one)"),
-        _switch("-y", "--yes", help="ask nothing; git is only read"),
+        _switch("-y", "--yes", help="ask nothing: git is only read, and the detected hosts are used"),
         _one("--git", choices=("commit", "read", "off"), help="commit each ticket, only read, or leave git alone"),
         _one("--test", metavar="CMD", default=None, help="the command that runs all the tests"),
         _one("--name", metavar="NAME", help="the project's name"),
-        _Argument(("--host",), {"choices": ("none",), "action": "append", "help": "agent hosts to install into"}),
+        _many("--host", "NAME", "an agent host to install into, `all` or `none`; default: those detected"),
         _switch("--force", help="write the config afresh"),
     )),
     "demo": Command("Begin", "watch the whole loop on a scratch project, with no model", handlers.demo, "demo"),
@@ -83,7 +87,8 @@ COMMANDS = {
         _one("--body", metavar="TEXT", help="Markdown, or - to read it from standard input"),
     )),
     "approve": Command("Work", "approve a spec, a review, a criterion or the config", handlers.approve, "approve", (
-        _one("what", metavar="WHAT", help="ID, ID.AC4, config or tests"),
+        _one("what", metavar="WHAT", help="ID, ID.AC4, config, tests, git, or a folder's path"),
+        _one("--for", dest="duration", metavar="TIME", help="how long git stays unlocked (default: 30m; 0 locks it)"),
         _switch("-y", "--yes", help="do not ask"),
     )),
     "start": Command("Work", "claim a ticket to work on here, and print its packet", handlers.start, "start", (
@@ -132,6 +137,7 @@ COMMANDS = {
     "config": Command("Adjust", "show or change settings", handlers.config, "config", (
         _one("settings", metavar="KEY[=VALUE]", nargs="*", default=[], help="KEY+=VALUE adds to a list"),
         _many("--reset", "KEY", "put a setting back to its default"),
+        _GLOBAL,
     )),
     "reject": Command("Go back", "take a landed change back out", handlers.reject, "reject", (
         _ID,
@@ -142,9 +148,34 @@ COMMANDS = {
         _one("steps", metavar="N", nargs="?", type=_positive, default=1, help="how many (default: 1)"),
     )),
     "restore": Command("Go back", "put files back as they were before an operation", handlers.restore, "restore", (
-        _one("number", metavar="NUMBER", nargs="?", type=_positive, default=0, help="default: the last start"),
+        _one("number", metavar="NUMBER", nargs="?", type=_positive, default=0, help="default: the latest safe point"),
         _many("--path", "PATH", "only this"),
     )),
+    "install": Command("Agents", "add or refresh skills and hooks in your agent hosts", handlers.install, "install", (
+        _many("--host", "NAME", "a host, or `all`; default: those installed, else those detected"),
+        _GLOBAL,
+        _switch("--mcp", help="also register the MCP server"),
+        _switch("--strict", help="also turn off host features that work around specproof"),
+        _FORCE,
+        _DRY_RUN,
+    )),
+    "uninstall": Command("Agents", "take them out again", handlers.uninstall, "install", (
+        _many("--host", "NAME", "a host; default: all"),
+        _GLOBAL,
+        _switch("--purge", help="also delete .specproof/, with its tickets, records and snapshots"),
+        _switch("-y", "--yes", help="do not ask before --purge"),
+        _FORCE,
+        _DRY_RUN,
+    )),
+    "doctor": Command("Agents", "what each host enforces, and what is out of date", handlers.doctor, "doctor"),
+    "guide": Command("Agents", "print a guide, with your overlay and the state", handlers.guide, "text", (
+        _one("name", metavar="NAME", nargs="?", help="a guide; or a ticket or `next`, to have one picked"),
+        _MAYBE_ID,
+    )),
+    "diagram": Command("Agents", "check that a text diagram lines up", handlers.diagram, "text", (
+        _one("file", metavar="FILE", help="a text or Markdown file, or - for standard input"),
+    )),
+    "mcp": Command("Agents", "serve the engine over MCP, on standard input and output", handlers.mcp, "text"),
 }  # fmt: skip
 
 
@@ -153,6 +184,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         argv
     )
     name = rest[0] if rest else ""
+    if any("\udc80" <= character <= "\udcff" for word in rest for character in word):
+        raise refuse("usage", "an argument is not UTF-8", "set the terminal's encoding to UTF-8")
     if name in ("-h", "--help", "help"):
         raise Answered(parser_for(rest[1]).format_help().rstrip() if rest[1:] and rest[1] in COMMANDS else overview())
     if name in ("-V", "--version"):
@@ -185,7 +218,7 @@ def overview() -> str:
     lines, group = ["usage: specproof COMMAND [--json] [-C DIR]"], ""
     for name, command in COMMANDS.items():
         lines += ["", command.group] if command.group != group else []
-        lines.append(f"  {name:<9}{command.summary}")
+        lines.append(f"  {name:<11}{command.summary}")
         group = command.group
     return "\n".join([*lines, "", "specproof COMMAND --help says more."])
 

@@ -27,6 +27,14 @@ def for_init(folder: Path, given: dict[str, str]) -> dict[str, str]:
     return {"name": name, "git": git, "experience": "new" if is_new else "experienced"}
 
 
+def for_hosts(detected: Sequence[str]) -> bool:
+    return bool(detected) and _choose(f"Add skills and hooks for {', '.join(detected)}?", ("yes", "no")) == "yes"
+
+
+def for_purge() -> bool:
+    return _choose("Delete this project's tickets, records and snapshots for good?", ("no", "yes")) == "yes"
+
+
 def _ask(question: str, default: str, hint: str = "") -> str:
     try:
         return input(f"{bold(question)} {dim(f'[{hint or harmless(default)}]')} ").strip() or default

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from specproof.engine.project import Listener, Project
-from specproof.model.problems import Problem
+from specproof.model.problems import Problem, Refusal
 
 
 class Session(ExitStack):
@@ -31,6 +31,14 @@ class Session(ExitStack):
     def project(self, *, with_progress: bool = False) -> Project:
         self.opened = Project.open(self.folder, self.listener if with_progress else None)
         return self.opened
+
+    def project_if_any(self) -> Project | None:
+        try:
+            return self.project()
+        except Refusal as refusal:
+            if refusal.problems[0].code != "project.missing":
+                raise
+        return None
 
     def warnings(self) -> list[Problem]:
         return self.opened.warnings if self.opened else []

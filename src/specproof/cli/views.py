@@ -1,5 +1,6 @@
 """Each command's data as lines of text. A view shows nothing that `--json` does not hold."""
 
+import re
 from collections.abc import Iterator
 
 from specproof.cli.style import bold, cyan, dim, green, mark, red, yellow
@@ -50,6 +51,7 @@ def init(data: Data) -> Lines:
         setup=data["setup"],
         copies=listing(data["copy"]),
         git=git[data["git"]],
+        agents=listing(data["hosts"]),
     )
 
 
@@ -212,6 +214,40 @@ def config(data: Data) -> Lines:
     for key, value in data["settings"].items():
         shown = ", ".join(value) if isinstance(value, list) else str(value)
         yield f"{key:<{width}}  {shown or dim('(none)')}"
+
+
+def install(data: Data) -> Lines:
+    past = {"create": "created", "update": "updated", "remove": "removed"}
+    by_folder: dict[tuple[str, str], int] = {}
+    for step in data["files"]:
+        key = (step["action"], re.sub(r"specproof-\w+/SKILL\.md$", "specproof-*", step["file"]))
+        by_folder[key] = by_folder.get(key, 0) + 1
+    for (action, file), number in by_folder.items():
+        verb = f"would {action}" if data["dry_run"] else past[action]
+        yield f"  {dim(verb)} {file}" + (dim(f" ({number} skills)") if number > 1 else "")
+    if data.get("purged"):
+        yield f"  {dim('removed')} .specproof/"
+    elif not by_folder:
+        yield "Nothing to change."
+
+
+def doctor(data: Data) -> Lines:
+    shown = [host for host in data["hosts"] if host["installed"] or host["detected"]]
+    for host in shown:
+        state = f"{' and '.join(host['installed'])}, {'current' if host['current'] else yellow('out of date')}"
+        yield f"{bold(host['title'])}  {state if host['installed'] else yellow('not installed')}"
+        levels = {
+            name: (green if host[name] == "enforced" else yellow)(host[name]) for name in ("proof", "approval", "guard")
+        }
+        heard = f"last ran {_moment(host['hooks_last_ran'])}" if host["hooks_last_ran"] else "not seen to run here yet"
+        yield from _fields(
+            **levels,
+            hooks=heard if host["guard"] == "enforced" else "",
+            note=host["caveat"] if host["installed"] else "",
+            support="" if host["tested"] == "run" else "follows its documentation; we have not run it",
+        )
+    if not shown:
+        yield "No agent host was found."
 
 
 def undo(data: Data) -> Lines:

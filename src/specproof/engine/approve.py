@@ -1,5 +1,8 @@
-"""Every human decision: a spec, a review, a manual criterion, the config, tests changed outside a ticket."""
+"""Every human decision: a spec, a review, a manual criterion, the config, lost tests, git, a folder."""
 
+import os
+import re
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,7 +12,7 @@ from specproof.engine import claims, criteria, gates, overview, parents, people,
 from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.model.board import Board
-from specproof.model.card import CHANGED_TESTS, Card
+from specproof.model.card import CHANGED_TESTS, Card, criterion_id
 from specproof.model.operation import Operation
 from specproof.model.problems import Data, Outcome, Refusal, refuse
 from specproof.model.records import AnyRecord, Approval, Attestation, Baseline, Policy
@@ -20,8 +23,11 @@ from specproof.model.terms import criteria_of
 from specproof.store import config as config_file
 from specproof.store import records
 from specproof.store import tickets as ticket_files
+from specproof.store.personal import UNLOCKED_UNTIL, Personal
 
 _LINES_SHOWN = 100
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_LONGEST_UNLOCK = 7 * _SECONDS["d"]
 
 
 class Decision(NamedTuple):
@@ -33,6 +39,8 @@ class Decision(NamedTuple):
     lines: list[str]
     records: tuple[AnyRecord, ...]
     ticket: str = ""
+    grants: tuple[tuple[str, object], ...] = ()
+    """Personal settings, which are no one else's business and leave no record."""
 
     def view(self) -> Data:
         rest = len(self.lines) - _LINES_SHOWN
@@ -40,10 +48,12 @@ class Decision(NamedTuple):
         return {"kind": self.kind, "subject": self.subject, "title": self.title, "lines": lines}
 
 
-def approve(project: Project, what: str, confirm: Callable[[Data], bool] = lambda decision: True) -> Outcome:
+def approve(
+    project: Project, what: str, confirm: Callable[[Data], bool] = lambda decision: True, *, duration: str = ""
+) -> Outcome:
     person = people.require_person(project, f"specproof approve {what}")
-    decision = pending(project, project.board(), what)
-    if not decision.records:
+    decision = pending(project, project.board(), what, duration)
+    if not (decision.records or decision.grants):
         return _outcome(project, decision, approved=False)
     if not confirm(decision.view()):
         raise refuse(
@@ -66,11 +76,20 @@ def record(project: Project, decision: Decision, by: str) -> Outcome:
             claims=claims.refrozen(project, board, id) if is_spec else {},
             personal=True,
         )
-        parents.perform_and_close(project, board, operation)
+        if operation.records:
+            parents.perform_and_close(project, board, operation)
+        for key, value in decision.grants:
+            Personal(project.layout).put(key, value)
     return _outcome(project, decision, approved=True)
 
 
-def pending(project: Project, board: Board, what: str) -> Decision:
+def pending(project: Project, board: Board, what: str, duration: str = "") -> Decision:
+    if what.strip().lower() == "git":
+        return _git(duration or "30m")
+    if duration:
+        raise refuse("usage", "only git is approved for a time", "specproof approve git --for 30m")
+    if what.startswith(("~", ".")) or "/" in what:
+        return _folder(project, settings.folder_named(os.path.join(project.layout.root, os.path.expanduser(what))))
     name, _, criterion = what.strip().partition(".")
     if name.lower() == "config":
         return _config(project, board)
@@ -119,19 +138,49 @@ def _review(project: Project, board: Board, card: Card) -> Decision:
 
 
 def _manual(project: Project, board: Board, card: Card, name: str) -> Decision:
-    criterion = criteria_of(project.lineage(board, card.id)).get(name)
-    if criterion is None or criterion.kind != "manual":
+    """It is the wording in the receipt that a person attests, whatever became of the ticket's file."""
+    landed = [id for id in board.family(card.id) if id in board.receipts]
+    keys = {key for key in board.owed(card.id) if criterion_id(key) == name}
+    found = [
+        (id, proof.criterion)
+        for id in landed
+        for proof in criteria.receipt_of(project, board, id).proofs
+        if proof.strength == "manual" and (proof.criterion.key in keys or proof.criterion[:2] == (card.id, name))
+    ]
+    if not found and keys and card.id not in landed:
+        raise refuse("ticket.open", f"no work for a manual {name} has landed yet", f"specproof show {card.id}")
+    if not found:
         raise refuse("proof.unknown", f"{card.id} has no manual criterion {name}", f"specproof show {card.id}")
-    landed = [id for id in board.family(card.id) if id in board.receipts and criterion.key in board.receipts[id].awaits]
-    if not landed:
+    made = tuple(
+        Attestation(ticket=id, receipt=board.receipts[id].id, what=c.key)
+        for id, c in found
+        if c.key in board.awaiting(id)
+    )
+    lines = list(dict.fromkeys(f"{name}: {criterion.text}" for _, criterion in found))
+    return Decision("criterion", f"{card.id}.{name}", card.title, lines, made, found[0][0])
+
+
+def _git(duration: str) -> Decision:
+    typed = re.fullmatch(
+        r"(\d{1,6}(?:\.\d+)?) ?(s|m|h|d|)(?:ec|in|ours?|r|ays?|inutes?|econds?)?s?", duration.strip().lower()
+    )
+    seconds = float(typed[1]) * _SECONDS[typed[2]] if typed else -1
+    if not typed or seconds > _LONGEST_UNLOCK or (seconds and not typed[2]):
         raise refuse(
-            "ticket.open",
-            f"the work for {name} has not landed, so there is nothing to check yet",
-            f"specproof show {card.id}",
+            "usage", f"{duration!r} is not a time such as 30m or 2h, up to 7d", "specproof approve git --for 30m"
         )
-    waiting = [id for id in landed if criterion.key in board.awaiting(id)]
-    made = tuple(Attestation(ticket=id, receipt=board.receipts[id].id, what=criterion.key) for id in waiting)
-    return Decision("criterion", f"{card.id}.{name}", card.title, [f"{name}: {criterion.text}"], made, landed[0])
+    line = f"agents may write to git in this clone for {duration}" if seconds else "git writes are locked again"
+    return Decision(
+        "git", "git", "the lock on agents' git writes", [line], (), grants=((UNLOCKED_UNTIL, time.time() + seconds),)
+    )
+
+
+def _folder(project: Project, folder: str) -> Decision:
+    allowed = Personal(project.layout).stored_folders("folders.allow", everywhere=False)
+    grants = () if folder in allowed else (("folders.allow", [*allowed, folder]),)
+    return Decision(
+        "folder", folder, "a folder outside the project", ["agents in this clone may write there"], (), grants=grants
+    )
 
 
 def _config(project: Project, board: Board) -> Decision:
@@ -180,6 +229,6 @@ def _outcome(project: Project, decision: Decision, *, approved: bool) -> Outcome
     step = overview.next_step(board)
     if id := decision.ticket:
         data |= {"id": id, "status": board.status[id]}
-        if decision.kind == "spec" and board.status[id] in ("todo", "planning", "groundwork"):
-            step = f"specproof run {id}"
+        if decision.kind == "spec" and not board.open_children(id):
+            step = overview.step_for(board, id)
     return Outcome(data, step)

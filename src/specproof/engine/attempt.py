@@ -1,6 +1,7 @@
 """One try of a headless worker: lay out its folder, give it the packet, and read back what it did."""
 
 import os
+import re
 import time
 from pathlib import Path
 
@@ -46,6 +47,7 @@ def work(project: Project, config: Config, claim: Claim, worker: Worker, workspa
     answer, problems = _read_answer(assignment.result, ending)
     problems += _ending_problems(ending, config)
     if whole != EMPTY:
+        claim = replace(claim, ignored=tuple(workspace.ignored()[:10]))
         problems += _tampering([f"{FOLDER}/{p}" for p in trees.changes(intent, trees.subtree(whole, FOLDER))], around)
     return claim.handed_in(source, answer, tuple(problems))
 
@@ -85,6 +87,13 @@ def _hand_out(project: Project, config: Config, claim: Claim, workspace: Workspa
         # Found now, a workspace that lacks something costs no tokens.
         baseline = bench.run(bench.checkout.source, "before the change", where="workspace", reuse="any")
         soundness.confirm(bench, [baseline], trusted=bench.evidence())
+    if baseline.exit_code and re.search(
+        r"No module named pytest|line \d+: [\w.-]+: command not found", baseline.output
+    ):
+        mend = "install it in the project's environment, or: specproof config test.command=COMMAND"
+        raise Refusal(
+            Problem("toolchain.broken", "the test runner is missing, so no work could pass", mend, baseline.output)
+        )
     intent = trees.subtree(bench.checkout.whole, FOLDER)
     vacate(project, workspace)
     laid_out, committed = (trees.with_subtree(tree, FOLDER, intent) for tree in (start, claim.origin.tree))

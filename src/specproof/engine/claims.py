@@ -9,9 +9,10 @@ from specproof.model.card import IN_PLACE, LANDED
 from specproof.model.claim import Claim
 from specproof.model.digest import digest
 from specproof.model.operation import ClaimEdit, Operation
-from specproof.model.problems import Outcome, Problem, Refusal, refuse
+from specproof.model.problems import Outcome, Problem, Refusal, listing, refuse
 from specproof.model.terms import Terms, terms_of
 from specproof.store import claims
+from specproof.store.snapshots import Snapshot
 from specproof.system import locks, user
 
 
@@ -31,7 +32,17 @@ def start(project: Project, name: str, *, from_head: bool = False, resume: bool 
         "base": held.origin.commit,
         "snapshot": held.origin.tree,
     }
-    return Outcome(data, f"specproof submit {id}")
+    return Outcome(
+        data, f"specproof submit {id}", warnings=[] if from_head or resume else _edits_left_out(project, held)
+    )
+
+
+def _edits_left_out(project: Project, claim: Claim) -> list[Problem]:
+    id, base = claim.terms.ticket, claim.origin.tree
+    edited = project.trees.changes(old_code.from_head(project, Snapshot(base, base)), base)
+    message = f"the edits so far to {listing(edited, 5)} count as old code, not as this ticket's work"
+    step = f"if they are its work: specproof release {id} && specproof start {id} --from HEAD"
+    return [Problem("change.left_out", message, step)] if edited else []
 
 
 def release(project: Project, name: str) -> Outcome:

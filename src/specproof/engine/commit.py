@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
 
-from specproof.engine import overview, people, settings
+from specproof.engine import overview, people, settings, uncommitted
 from specproof.engine.project import Project
 from specproof.model.board import Board
-from specproof.model.card import CLOSED
-from specproof.model.operation import CommitPlan, Operation
+from specproof.model.operation import CommitPlan, Operation, SourceChange
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.store import commits, records
 from specproof.store.commits import CannotCommit
 from specproof.store.journal import Committing
-from specproof.store.layout import CONFIG, RECORDS
-from specproof.store.objects import EMPTY
+from specproof.store.layout import CONFIG, HOSTS_FILE
 from specproof.store.repository import Repository
 from specproof.system.git import GitFailed
 
@@ -22,16 +19,10 @@ TRAILER = "Specproof-Ticket"
 _PREFIXES = {"feature": "feat", "issue": "fix", "chore": "chore", "topic": "docs", "prototype": "docs"}
 
 
-class Uncommitted(NamedTuple):
-    operation: Operation
-    base: str
-    after: str
-    paths: frozenset[str]
-
-
-def plan(project: Project, subject: str, base: str = "") -> CommitPlan | None:
-    repository = project.repository
-    return CommitPlan(subject, project.git_mode == "commit", repository.head(), base) if repository else None
+def plan(project: Project, subject: str, change: SourceChange | None = None) -> CommitPlan | None:
+    if not (repository := project.repository):
+        return None
+    return CommitPlan(subject, project.git_mode == "commit", repository.head(), repository.branch(), change)
 
 
 def subject_for(type: str, title: str) -> str:
@@ -76,55 +67,12 @@ def recover(project: Project) -> None:
         project.journal.end_commit()
 
 
-def uncommitted(
-    project: Project, repository: Repository, head: str, head_tree: str, checkout: str
-) -> list[Uncommitted]:
-    """What has landed here without reaching a commit. People also commit by hand, so git has the last word."""
-    operations = project.journal.unsettled()
-    if not operations:
-        return []
-    committed_records = repository.committed(head, RECORDS)
-    dirty = project.trees.changes(head_tree, checkout)
-    found = []
-    for operation in operations:
-        assert operation.commit
-        own_records = [records.file_of(record.id) for record in operation.records]
-        base = after = EMPTY
-        if operation.change:
-            base, after = operation.commit.base or operation.change.before, operation.change.after
-        touched = repository.changed_between(operation.commit.head, head)
-        changed = project.trees.changes(base, after)
-        paths = {path for path in changed if path in dirty or (touched is not None and path not in touched)}
-        if not paths & dirty.keys() and any(file in committed_records for file in own_records):
-            project.journal.settle(operation.number)
-        # A receipt that is not here went with its change to a stash or another branch.
-        elif all((project.layout.root / file).exists() for file in own_records):
-            found.append(Uncommitted(operation, base, after, frozenset(paths)))
-    return found
-
-
-def none_is_committed(project: Project, operations: Collection[Operation], checkout: str) -> bool:
-    """Whether no part of these landings has reached a commit."""
-    if not (repository := project.repository):
-        return False
-    head = repository.head()
-    waiting = uncommitted(project, repository, head, repository.as_source(head, checkout), checkout)
-    whole = {
-        landing.operation.number
-        for landing in waiting
-        if (change := landing.operation.change)
-        and landing.paths == project.trees.changes(change.before, change.after).keys()
-        and landing.base == change.before
-    }
-    return all(operation.number in whole for operation in operations)
-
-
 def _commit(
     project: Project, repository: Repository, checkout: str, only: int | None
 ) -> tuple[list[Data], list[Problem]]:
     head = repository.head()
     head_tree = repository.as_source(head, checkout)
-    waiting = uncommitted(project, repository, head, head_tree, checkout)
+    waiting = uncommitted.landings(project, repository, head, head_tree, checkout)
     board = project.board()
     made, problems = [], []
     held_back: dict[str, str] = {}
@@ -135,8 +83,14 @@ def _commit(
         if only not in (None, operation.number):
             held_back |= dict.fromkeys(landing.paths, name)
             continue
+        if landing.has_left:
+            message = f"{name} is not committed, because its change is no longer in the checkout"
+            project.warnings.append(Problem("commit.parked", message, f"bring it back, or: specproof reject {name}"))
+            continue
         later = {record.id for other in waiting[position + 1 :] for record in other.operation.records}
         try:
+            if landing.absent:
+                raise CannotCommit(f"its change to {listing(sorted(landing.absent))} is no longer in the checkout")
             if overlap := sorted(landing.paths & held_back.keys()):
                 raise CannotCommit(f"it builds on {held_back[overlap[0]]}'s uncommitted change to {listing(overlap)}")
             own_files = _own_files(project, board, operation, later)
@@ -157,26 +111,29 @@ def _commit(
 def _commit_one(
     project: Project,
     repository: Repository,
-    landing: Uncommitted,
+    landing: uncommitted.Landing,
     head_tree: str,
     checkout: str,
     own_files: Collection[str],
 ) -> tuple[str, str]:
     trees, operation = project.trees, landing.operation
     assert operation.commit
-    merged = trees.merge(landing.base, head_tree, landing.after, only=landing.paths)
+    merged = trees.merge(landing.change.before, head_tree, landing.change.after, only=landing.paths)
     if merged.conflicts:
         raise CannotCommit(f"it cannot be separated from your own uncommitted edits to {listing(merged.conflicts)}")
     extras = commits.as_saved(repository, trees, own_files)
     tree = trees.edit(merged.tree, extras)
     paths = {*trees.changes(head_tree, merged.tree), *extras}
-    commits.check_possible(repository, paths, paths - trees.changes(merged.tree, checkout).keys())
-    intent = Committing(operation.number, repository.head(), operation.commit.subject)
+    users_own = trees.changes(merged.tree, checkout).keys()
+    commits.check_possible(repository, paths | landing.paths, users_own)
+    change = SourceChange(head_tree, merged.tree)
+    trees.keep(head_tree, merged.tree)
+    intent = Committing(operation.number, repository.head(), operation.commit.subject, change)
     trailers = "".join(f"{TRAILER}: {id}\n" for id in operation.tickets)
     project.journal.begin_commit(intent)
     project.listener.doing("Committing")
     try:
-        committed = commits.commit(repository, trees, tree, paths, f"{intent.subject}\n\n{trailers}")
+        committed = commits.commit(repository, trees, tree, paths, f"{intent.subject}\n\n{trailers}", users_own)
     except CannotCommit:
         project.journal.end_commit()
         raise
@@ -186,7 +143,7 @@ def _commit_one(
 
 
 def _conclude(project: Project, repository: Repository, intent: Committing, commit: str) -> None:
-    project.journal.settle(intent.operation)
+    project.journal.settle(intent.operation, intent.change)
     try:
         if commit:
             commits.catch_up_index(repository, intent.parent, commit)
@@ -199,15 +156,13 @@ def _conclude(project: Project, repository: Repository, intent: Committing, comm
 
 def _own_files(project: Project, board: Board, operation: Operation, later: Collection[str]) -> list[str]:
     """The tickets and records that explain this change, and the approved config that judged it."""
-    ids = {card.id for id in operation.tickets if id in board.cards for card in board.lineage(id)} | {
-        *operation.tickets,
-        "",
-    }
+    ids = {card.id for id in operation.tickets if id in board.cards for card in board.lineage(id)}
+    ids |= {*operation.tickets, ""}
     if operation.kind == "ship":
-        ids |= {id for id, status in board.status.items() if status in CLOSED}
-        ids |= {fact.ticket for fact in board.all_facts if fact.ticket not in board.cards}
+        ids |= {fact.ticket for fact in board.all_facts}
     files = [board.cards[id].file for id in ids if id in board.cards]
     files += [records.file_of(fact.id) for fact in board.all_facts if fact.ticket in ids and fact.id not in later]
+    files.append(HOSTS_FILE)
     try:
         settings.approved(project, board)
     except Refusal:

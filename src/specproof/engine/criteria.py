@@ -58,6 +58,13 @@ class TestTrail:
     def __init__(self, history: Sequence[Receipt | Baseline | Ship]) -> None:
         self._renames = [record.roster.renamed for record in history if record.roster.renamed]
         self._retired = {function for record in history for function in record.roster.gone}
+        self.linked: set[str] = set()
+        """The functions that prove some criterion, by their present names."""
+        for record in history:
+            if record.roster.renamed:
+                self.linked = {record.roster.renamed.get(function, function) for function in self.linked}
+            proofs = record.proofs if isinstance(record, Receipt) else ()
+            self.linked.update(function_of(link.test) for proof in proofs for link in proof.links)
 
     def unproven_now(self, proofs: Sequence[Proof], report: Report, renamed: Mapping[str, str]) -> list[str]:
         """The linked tests that do not pass in `report`. All of them, if none is left."""
@@ -71,7 +78,7 @@ class TestTrail:
             for renames in (*self._renames, renamed):
                 now = follow(now, renames) if now not in report.tests else now
             if test == WHOLE_SUITE:
-                cases = ["failed" if report.exit_code else "passed"]
+                cases = ["failed" if report.exit_code or report.failures() else "passed"]
             else:
                 # Parameter ids may have changed since.
                 cases = [report.tests[now].verdict] if now in report.tests else verdicts.get(function_of(now), [])

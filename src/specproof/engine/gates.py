@@ -59,6 +59,12 @@ def inspect(project: Project, board: Board, ids: Sequence[str], *, fresh: bool =
     gates = {
         "config": settings.unapproved(project, board, config),
         "specs": [problem for card in lineage.values() if (problem := board.spec_problem(card))],
+        "order": [
+            Problem("ticket.waiting", f"{id} depends on {dep}, which was taken back", f"specproof show {dep}")
+            for id in ids
+            for dep in board.cards[id].deps
+            if dep in board.cards and dep not in board.receipts
+        ],
         "review": [problem for id in in_review for problem in landing.review_problems(project, board, id)],
     }
     if gates["config"]:
@@ -86,7 +92,12 @@ def inspect(project: Project, board: Board, ids: Sequence[str], *, fresh: bool =
                 "verification": criteria.VERIFICATION.get(checked_by, checked_by),
             }
         )
-    return Inspection(gates, regression.old_failure_warnings(report, comparison), tickets, tests)
+    return Inspection(
+        gates,
+        regression.old_failure_warnings(report, comparison, failed_outside_before=tests.failed_outside_before),
+        tickets,
+        tests,
+    )
 
 
 def compare_tests(project: Project, board: Board, bench: Bench, *, fresh: bool = False) -> Tests:
@@ -97,9 +108,9 @@ def compare_tests(project: Project, board: Board, bench: Bench, *, fresh: bool =
     found = {} if any(_is_starting_point(record, report) for record in history) else _roster_at_init(project, bench)
     expected = dict(found)
     for record in history:
-        record.roster.apply(recorded)
+        record.apply_to(recorded)
         if not (found and record.by == "init"):
-            record.roster.apply(expected)
+            record.apply_to(expected)
     return Tests(
         bench, report, bench.compare(expected, lambda test: expected[test].body, report, source), recorded, history
     )

@@ -142,7 +142,9 @@ def _landing(project: Project, board: Board, work: Work, verdict: Verdict) -> Op
     # A feature's slices are typed as chores unless told otherwise, but they are features to a changelog.
     types = [card.type for card in board.lineage(id)] if id in board.cards else ["chore"]
     subject = commit.subject_for(next((type for type in types if type != "chore"), "chore"), work.title)
-    plan = commit.plan(project, subject, work.commit_base)
+    plan = commit.plan(
+        project, subject, SourceChange(work.commit_base, work.new) if work.commit_base not in ("", work.old) else None
+    )
     receipt = Receipt(
         ticket=id,
         title=work.title,

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from specproof.engine import commit
+from specproof.engine import uncommitted
 from specproof.engine.project import Project
 from specproof.model.claim import Origin
 from specproof.model.operation import Operation
@@ -22,7 +22,7 @@ def origin_at(project: Project, tree: str) -> Origin:
     repository = project.repository
     if not repository:
         return Origin(tree, project.journal.latest())
-    return Origin(tree, project.journal.latest(), repository.head(), repository.branch_tips())
+    return Origin(tree, project.journal.latest(), repository.head(), repository.branch(), repository.branch_tips())
 
 
 def from_head(project: Project, checkout: Snapshot) -> str:
@@ -31,8 +31,11 @@ def from_head(project: Project, checkout: Snapshot) -> str:
     if not (repository and (head := repository.head())):
         return _last_landed(project, checkout)
     tree = repository.as_source(head, checkout.source)
-    for landing in commit.uncommitted(project, repository, head, tree, checkout.source):
-        tree = project.trees.merge(landing.base, tree, landing.after, only=landing.paths).tree
+    for landing in uncommitted.landings(project, repository, head, tree, checkout.source):
+        plan = landing.operation.commit
+        # On its own branch, a change that has left the checkout is being taken out, and that needs verifying.
+        if not (landing.has_left and plan and plan.branch != repository.branch()):
+            tree = project.trees.merge(landing.change.before, tree, landing.change.after, only=landing.paths).tree
     return tree
 
 
@@ -40,10 +43,10 @@ def moved_forward(project: Project, origin: Origin, checkout: Snapshot) -> str:
     """The tree at the claim, plus what others have landed or been pulled in since."""
     tree = _with_landings(project, origin.tree, origin.operation)
     if repository := project.repository:
-        for step in repository.pulled(origin.commit, repository.head(), origin.branch_tips):
+        for step in repository.pulled(origin):
             before, after = (repository.as_source(commit, checkout.source) for commit in step)
             tree = project.trees.merge(before, tree, after, on_conflict="theirs").tree
-    return tree
+    return _without_newly_ignored(project, tree, checkout)
 
 
 def commit_base(project: Project, origin: Origin, old: str, checkout: Snapshot) -> str:
@@ -73,11 +76,23 @@ def _last_landed(project: Project, checkout: Snapshot) -> str:
         message = "there was no commit or snapshot to compare with; one was taken just now"
         raise refuse("change.empty", message, "make the change, then submit it")
     latest = project.journal.latest()
-    tree = _with_landings(project, landed.tree, landed.operation)
+    tree = _without_newly_ignored(project, _with_landings(project, landed.tree, landed.operation), checkout)
     if tree != landed.tree:
         project.trees.keep(tree)
         documents.save(memo, _Landed(tree, latest))
     return tree
+
+
+def _without_newly_ignored(project: Project, old: str, checkout: Snapshot) -> str:
+    """An untracked file that is ignored now has left the snapshots, but nobody deleted it."""
+    root, repository = project.layout.root, project.repository
+    gone = [
+        path
+        for path, (_, now) in project.trees.changes(old, checkout.source).items()
+        if not now and (root / path).is_file()
+    ]
+    tracked = repository.committed(repository.head()) if gone and repository else {}
+    return project.trees.edit(old, {path: None for path in gone if path not in tracked})
 
 
 def _with_landings(project: Project, tree: str, since: int) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from heapq import nsmallest
 
 from specproof.engine.project import Project
+from specproof.hosts import markers
 from specproof.model.board import Board
 from specproof.model.card import CLOSED, IN_PLACE, STATUSES, Card
 from specproof.model.problems import Data, Outcome, Problem
@@ -79,6 +80,8 @@ def one(project: Project, id: str) -> Outcome:
 def row(board: Board, card: Card) -> Data:
     status = board.status[card.id]
     data: Data = {"id": card.id, "title": card.title[:_TITLE_WIDTH], "type": card.type, "status": status}
+    if not board.is_archived(card.id):
+        data["guide"] = guide_for(board, card)
     if card.parent:
         data["parent"] = card.parent
     if board.is_shipped(card.id):
@@ -88,6 +91,34 @@ def row(board: Board, card: Card) -> Data:
     elif status not in (*CLOSED, "review") and (obstacle := next(board.obstacles(card.id), None)):
         data["held_by"] = obstacle.code
     return data
+
+
+def guide_for(board: Board, card: Card) -> str:
+    """The kind of work that a ticket needs next, from its type and status."""
+    status = board.status[card.id]
+    by_status = {"review": "review", "done": "ship", "dropped": "start", "blocked": "debug", "groundwork": "groundwork"}
+    if status in by_status:
+        return by_status[status]
+    if card.type == "topic" or (card.type == "feature" and not (card.criteria or card.covers)):
+        return "groundwork"
+    if board.spec_problem(card):
+        return "spec"
+    if status == "planning" and card.id not in board.children:
+        return "plan"
+    return {"issue": "debug", "prototype": "prototype"}.get(card.type, "build")
+
+
+def step_for(board: Board, id: str) -> str:
+    """The one command that moves this ticket on."""
+    if board.status[id] == "review":
+        return board.review_command(id)
+    if board.status[id] in CLOSED:
+        return next_step(board)
+    for obstacle in board.obstacles(id):
+        return obstacle.next
+    if id in board.holds:
+        return f"specproof submit {id}" if board.holds[id].worker == IN_PLACE else f"specproof run {id}"
+    return _start_command(board.cards[id])
 
 
 def unshipped(board: Board) -> list[str]:
@@ -114,7 +145,9 @@ def next_step(board: Board) -> str:
 
 
 def _start_command(card: Card) -> str:
-    return f"specproof run {card.id}" if card.type == "feature" or card.parent else f"specproof start {card.id}"
+    # An agent in the user's session does the work itself, rather than pay for a second one.
+    is_for_a_worker = (card.type == "feature" or card.parent) and not markers.calling_agent()
+    return f"specproof {'run' if is_for_a_worker else 'start'} {card.id}"
 
 
 def _waiting(board: Board) -> list[tuple[Card, str]]:

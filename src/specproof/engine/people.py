@@ -1,6 +1,7 @@
 """Which decisions belong to people, and whether a person is making this one."""
 
 import os
+from pathlib import Path
 
 from specproof.engine.project import Project
 from specproof.hosts import markers
@@ -8,18 +9,17 @@ from specproof.model.problems import refuse
 from specproof.system import processes, user
 
 
-def stand_in(project: Project) -> str:
+def stand_in(project: Project | None) -> str:
     """Who is calling in a person's place, or ""."""
-    if os.environ.get("SPECPROOF_TICKET") or str(project.layout.local) in processes.inherited_values(
-        "SPECPROOF_PROJECT"
-    ):
+    is_ours = project and str(project.layout.local) in processes.inherited_values("SPECPROOF_PROJECT")
+    if is_ours or os.environ.get("SPECPROOF_TICKET"):
         return "a worker that specproof started"
     return markers.calling_agent()
 
 
-def require_person(project: Project, command: str) -> str:
+def require_person(project: Project | None, command: str) -> str:
     """Returns the person's name."""
     if who := stand_in(project):
         message = f"this decision belongs to a person, and this shell belongs to {who}"
         raise refuse("approval.refused", message, f"ask a person to run this in their own terminal: {command}")
-    return user.name(project.layout.root)
+    return user.name(project.layout.root if project else Path.home())

@@ -46,7 +46,7 @@ class Project:
     def open(cls, folder: str | os.PathLike[str] = ".", listener: Listener | None = None) -> Project:
         """Finds the project at or above `folder`, and finishes any operation that was interrupted."""
         project = cls(layout.find(Path(folder)), listener)
-        if project._was_interrupted():
+        if project.was_interrupted():
             from specproof.system import locks
 
             if not locks.is_ours(project.layout.lock("state")):
@@ -77,7 +77,7 @@ class Project:
         self.layout.prepare()
         is_nested = locks.is_ours(self.layout.lock("state"))
         with locks.lock(self.layout.lock("state")):
-            if not is_nested and self._was_interrupted():
+            if not is_nested and self.was_interrupted():
                 self._recover()
             yield self.board()
 
@@ -115,9 +115,9 @@ class Project:
 
     @cached_property
     def git_mode(self) -> str:
-        from specproof.store import personal
+        from specproof.store.personal import Personal
 
-        return personal.get(self.layout, "git")
+        return Personal(self.layout).choice("git")
 
     @cached_property
     def trees(self) -> Trees:
@@ -143,7 +143,7 @@ class Project:
 
         return Journal(self.layout, lambda: self.trees)
 
-    def _was_interrupted(self) -> bool:
+    def was_interrupted(self) -> bool:
         folder = self.layout.unfinished
         return folder.is_dir() and any(name.endswith(".json") for name in os.listdir(folder))
 

@@ -1,6 +1,7 @@
 """Reading and changing settings. A change to policy takes effect only once a person has approved it."""
 
 import difflib
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,8 +15,9 @@ from specproof.model.operation import Edit, Operation
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.records import Policy
 from specproof.store import config as config_file
-from specproof.store import personal, records
+from specproof.store import records
 from specproof.store.layout import CONFIG
+from specproof.store.personal import CHOICES, Personal
 
 APPROVE = "specproof approve config"
 
@@ -49,31 +51,42 @@ def policy_changes(project: Project, board: Board, config: Config) -> list[Data]
 
 def show(project: Project, keys: tuple[str, ...] = ()) -> Outcome:
     config, board = config_file.load(project.layout), project.board()
-    values = {key: config.get(key) for key in SETTINGS} | {
-        key: personal.get(project.layout, key) for key in personal.CHOICES
-    }
+    personal = Personal(project.layout)
+    values = {key: config.get(key) for key in SETTINGS} | {key: personal.get(key) for key in CHOICES}
     data = {"settings": {key: values[_known(key)] for key in keys} or values, "file": CONFIG}
     waiting = unapproved(project, board, config)
     return Outcome(data, APPROVE if waiting else overview.next_step(board), warnings=waiting)
 
 
-def change(project: Project, assignments: Mapping[str, str | None]) -> Outcome:
-    """None resets a setting. A key that ends in `+` adds to a list."""
+def change(project: Project, assignments: Mapping[str, str | None], *, everywhere: bool = False) -> Outcome:
+    """None resets a setting. A key that ends in `+` adds to a list. `everywhere` is for all the user's projects."""
     with project.changing():
         before = config_file.read(project.layout)
-        config = config_file.parse(before)
+        config, personal = config_file.parse(before), Personal(project.layout)
         shared: dict[str, Any] = {}
-        own: dict[str, str] = {}
+        own: dict[str, object] = {}
         for typed, text in assignments.items():
-            key = _known(typed.removesuffix("+"))
-            if key in personal.CHOICES:
+            key, append = _known(typed.removesuffix("+")), typed.endswith("+")
+            if key not in CHOICES and everywhere:
+                raise refuse("config.invalid", f"{key} belongs to the project", "leave out --global")
+            if key not in CHOICES:
+                shared[key] = _typed(config, key, text, append=append)
+            elif CHOICES[key].values:
                 own[key] = checked_choice(project, key, text)
             else:
-                shared[key] = _typed(config, key, text, append=typed.endswith("+"))
+                people.require_person(project, f"specproof config {typed}={text or ''}")
+                named = [folder_named(name) for name in (text or "").split(",") if name.strip()]
+                own[key] = list(
+                    dict.fromkeys([*(personal.stored_folders(key, everywhere=everywhere) if append else ()), *named])
+                )
         write(project, before, shared)
         for key, value in own.items():
-            personal.put(project.layout, key, value)
+            personal.put(key, value, everywhere=everywhere or not CHOICES[key].is_grant)
     return show(project, tuple(key.removesuffix("+") for key in assignments))
+
+
+def folder_named(typed: str) -> str:
+    return os.path.realpath(os.path.expanduser(typed.strip()))
 
 
 def write(project: Project, before: str, values: Mapping[str, Any]) -> None:
@@ -94,23 +107,19 @@ def edited(before: str, values: Mapping[str, Any]) -> str:
     return after
 
 
-def checked_choice(project: Project, key: str, text: str | None) -> str:
-    choice = personal.CHOICES[key]
-    value = (text or choice.values[0]).strip().lower()
-    if value not in choice.values:
-        raise refuse(
-            "config.invalid",
-            f"{key} is one of {', '.join(choice.values)}",
-            f"specproof config {key}={choice.values[0]}",
-        )
-    # `off` loosens too: it changes what counts as the old code.
-    if choice.is_grant and value != personal.get(project.layout, key):
-        people.require_person(project, f"specproof config {key}={value}")
+def checked_choice(project: Project, key: str, text: str | None) -> str | None:
+    choice, value = CHOICES[key], text.strip().lower() if text else None
+    if value not in (*choice.values, None):
+        step = f"specproof config {key}={choice.values[0]}"
+        raise refuse("config.invalid", f"{key} is one of {', '.join(choice.values)}", step)
+    # Every change of a grant is a person's: even `git=off` loosens, since it changes what counts as the old code.
+    if choice.is_grant and not (key == "git" and value == Personal(project.layout).choice(key)):
+        people.require_person(project, f"specproof config {key}={value or ''}")
     return value
 
 
 def _known(key: str) -> str:
-    known = [*SETTINGS, *personal.CHOICES]
+    known = [*SETTINGS, *CHOICES]
     if key.strip().lower() not in known:
         close = difflib.get_close_matches(key.lower(), known, 1) or [name for name in known if key.lower() in name]
         raise refuse(

@@ -1,10 +1,11 @@
 """Adopting a folder as a project."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from specproof.engine import overview, settings
+from specproof.engine import install, overview, settings
 from specproof.engine.bench import Bench
 from specproof.engine.project import Listener, Project
 from specproof.model.config import Config
@@ -12,8 +13,9 @@ from specproof.model.operation import Edit, Operation
 from specproof.model.problems import Data, Outcome, Problem, Refusal, count, listing, refuse
 from specproof.model.records import Baseline, Policy
 from specproof.store import config as config_file
-from specproof.store import layout, personal
+from specproof.store import layout
 from specproof.store.layout import CONFIG
+from specproof.store.personal import Personal
 from specproof.system import shipped
 from specproof.toolchains import detect
 
@@ -28,6 +30,7 @@ def init(
     git: str = "",
     test: str | None = None,
     experience: str = "",
+    hosts: Sequence[str] = (),
     overwrite: bool = False,
     listener: Listener | None = None,
 ) -> Outcome:
@@ -42,15 +45,15 @@ def init(
     }
     template = shipped.text("config.toml")
     settings.edited(template, given)
+    hosts = install.host_names(hosts)
     with project.verifying():
         with project.changing() as board:
             exists = (root / CONFIG).exists()
             is_first = not (exists or board.all_facts or project.journal.numbers())
             for key, value in (("git", git), ("experience", experience)):
                 if value:
-                    personal.put(
-                        project.layout, key, value if is_first else settings.checked_choice(project, key, value)
-                    )
+                    checked = value if is_first else settings.checked_choice(project, key, value)
+                    Personal(project.layout).put(key, checked, everywhere=key == "experience")
             project.listener.doing("Taking the first snapshot")
             checkout = project.snapshots.take()
             before = config_file.read(project.layout) if exists else None
@@ -69,8 +72,12 @@ def init(
             )
             project.perform(operation)
         tests, warnings = _record_baseline(project, config) if is_first else ({}, [])
+    if hosts:
+        installed = install.install(project, hosts)
+        warnings += [*installed.problems, *installed.warnings]
     board = project.board()
     data = {
+        "hosts": hosts,
         "root": str(root),
         "file": CONFIG,
         "created": not exists,

@@ -142,15 +142,5 @@ def _history(project: Project, board: Board, id: str) -> list[Data]:
 
 
 def _next_step(board: Board, data: Data) -> str:
-    id, status = data["id"], data["status"]
-    if status == "review":
-        return board.review_command(id)
-    if any(criterion["freshness"] in ("stale", "failing") for criterion in data["criteria"]):
-        return "specproof check"
-    if status in CLOSED:
-        return overview.next_step(board)
-    for obstacle in board.obstacles(id):
-        return f"specproof run {id}" if obstacle.code == "ticket.children_open" else obstacle.next
-    if id in board.holds:
-        return f"specproof submit {id}" if board.holds[id].worker == IN_PLACE else f"specproof run {id}"
-    return f"specproof start {id}"
+    is_stale = any(criterion["freshness"] in ("stale", "failing") for criterion in data["criteria"])
+    return "specproof check" if is_stale and data["status"] != "review" else overview.step_for(board, data["id"])

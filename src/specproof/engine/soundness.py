@@ -11,6 +11,7 @@ from specproof.model.problems import Problem, Refusal, listing
 from specproof.model.regression import failure_details
 from specproof.model.results import FAILING, WHOLE_SUITE, Report, file_of
 from specproof.model.scope import matches_any
+from specproof.toolchains.detect import as_patterns
 
 
 def confirm(bench: Bench, reports: Iterable[Report], *, trusted: Report | None = None) -> None:
@@ -42,7 +43,7 @@ def differences(reference: Report, copy: Report, only: Collection[str] | None) -
     """The tests that fare worse, or fail in another way, in the copy."""
     if reference.trouble:
         return []
-    if copy.trouble or (copy.fails_outside_tests and not reference.fails_outside_tests and not reference.failures()):
+    if copy.trouble or (copy.fails_outside_tests and not reference.exit_code):
         return [WHOLE_SUITE]
     differing = []
     for test, expected in reference.tests.items():
@@ -61,9 +62,10 @@ def broken(bench: Bench, tests: list[str], copy: Report) -> Refusal:
     detail = failure_details(copy, tests[:1]) if tests != [WHOLE_SUITE] else copy.output
     ignored = [path for path in bench.project.snapshots.ignored() if not matches_any(path.rstrip("/"), bench.copies)]
     named = [path for path in ignored if path.rstrip("/").rpartition("/")[2] in detail]
-    if suspects := named or ignored:
-        mend = f"specproof config workspace.copy+={','.join(suspects[:5])}"
+    if suspects := as_patterns(named or ignored):
+        mend = f"specproof config workspace.copy+={','.join(suspects[:10])}"
         hint = f"the workspace lacks these ignored files: {listing(suspects)}"
+        hint += " (if one is part of the change, stop ignoring it instead)"
     else:
         mend = "specproof config workspace.setup=COMMAND"
         hint = "the workspace may lack a dependency, or the test may be flaky"

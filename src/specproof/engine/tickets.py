@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
 
-from specproof.engine import claims, overview, parents
+from specproof.engine import claims, overview, parents, people
 from specproof.engine.project import Project
 from specproof.model import criteria_text, front_matter, graph, shell_text, ticket_text
 from specproof.model.board import Board
@@ -73,6 +73,14 @@ def set_fields(project: Project, name: str, fields: Mapping[str, str]) -> Outcom
         for key, value in values.items():
             text = front_matter.edit(text, key, value)
         _refuse_new_faults(board, tickets.parse(text, card.file), card.file)
+        unapproved = [other for other in board.lineage(card.id) if board.spec_problem(other)]
+        edited = Board([*board.cards.values(), tickets.parse(text, card.file).card(card.file)], board.all_facts, {})
+        if (
+            unapproved
+            and not any(map(edited.spec_problem, edited.lineage(card.id)))
+            and {"type", "parent"} & values.keys()
+        ):
+            people.require_person(project, f"specproof approve {unapproved[0].id}")
         if text != before:
             summary = f"set {card.id} {', '.join(values)}"
             project.perform(

@@ -5,7 +5,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from specproof.engine import commit, criteria, overview, people
+from specproof.engine import commit, criteria, overview, people, uncommitted
 from specproof.engine.project import Project
 from specproof.model.board import Board
 from specproof.model.card import LANDED
@@ -13,10 +13,12 @@ from specproof.model.operation import ClaimEdit, Edit, Operation, SourceChange
 from specproof.model.problems import Outcome, listing, refuse
 from specproof.model.records import Revocation
 from specproof.model.scope import clean_path, matches_any
+from specproof.store import records
+from specproof.store.layout import RECORDS
 from specproof.store.snapshots import Snapshot
 
-# These change no file that a person cares about. `release` is the way back from `start`.
-NOT_UNDOABLE = ("init", "start", "release")
+# These change no file that a person cares about. `release` and `uninstall` are the ways back from theirs.
+NOT_UNDOABLE = ("init", "start", "release", "snapshot", "install")
 _FILES_SHOWN = 100
 
 
@@ -35,6 +37,9 @@ def undo(project: Project, steps: int = 1) -> Outcome:
                     "ticket.claimed", f"undoing would delete {id}, which is claimed", f"specproof release {id}"
                 )
         made = [record for operation in operations for record in operation.records]
+        if not {record.id for record in made} <= {fact.id for fact in board.all_facts}:
+            message = "the records of that operation are not in this checkout; it happened on another branch"
+            raise refuse("undo.unavailable", message, "switch back to that branch, then undo")
         tickets = tuple(dict.fromkeys(id for operation in operations for id in operation.tickets))
         revocation = Revocation(
             ticket=tickets[0] if len(tickets) == 1 else "",
@@ -84,11 +89,12 @@ def reject(project: Project, name: str, reason: str = "", *, keep_code: bool = F
 
 
 def restore(project: Project, number: int = 0, paths: Sequence[str] = ()) -> Outcome:
-    """Puts source files back as they were just before an operation: by default, the last `start` or run."""
+    """Puts source files back as they were before an operation: by default, the last start or risky command."""
     with project.verifying(), project.changing():
         points = (op for op in project.journal.newest_first() if op.restore_point)
         point = next(
-            (op for op in points if op.number == number or (not number and op.kind in ("start", "init"))), None
+            (op for op in points if op.number == number or (not number and op.kind in ("start", "snapshot", "init"))),
+            None,
         )
         if point is None:
             raise refuse("undo.nothing", "there is no such restore point", "specproof log")
@@ -98,9 +104,11 @@ def restore(project: Project, number: int = 0, paths: Sequence[str] = ()) -> Out
             raise refuse("usage", str(error), "specproof restore --help") from None
         checkout = project.snapshots.take()
         changes = project.trees.changes(checkout.source, project.snapshots.split(point.restore_point).source)
-        wanted = {path: then for path, (_, then) in changes.items() if matches_any(path, patterns)}
-        if wanted:
-            writes = SourceChange(checkout.source, project.trees.edit(checkout.source, wanted))
+        target = project.trees.edit(
+            checkout.source, {p: then for p, (_, then) in changes.items() if matches_any(p, patterns)}
+        )
+        writes = _sparing_ignored(project, checkout.source, target)
+        if wanted := project.trees.changes(writes.before, writes.after):
             project.perform(
                 Operation(
                     kind="restore",
@@ -123,7 +131,11 @@ def _landings(project: Project, board: Board, id: str, family: Sequence[str]) ->
     found = [op for op in project.journal.newest_first() if op.kind == "land" and op.records[0].id in wanted]
     if len(found) < len(wanted):
         message = f"{id} landed in another checkout, so its change is not in this journal"
-        raise refuse("undo.unavailable", message, f"revert it with git, then: specproof reject {id} --keep-code")
+        raise refuse(
+            "undo.unavailable",
+            message,
+            f"git revert its commit; or take its code out by hand, then: specproof reject {id} --keep-code",
+        )
     return found
 
 
@@ -152,11 +164,14 @@ def _take_back(project: Project, reversal: Operation, newest_first: Sequence[Ope
                 raise refuse(
                     "change.conflict", message, "take those later edits out first, or revert this change by hand"
                 )
-    reversal = replace(reversal, writes=SourceChange(checkout.source, source), restore_point=checkout.whole)
+    writes = _sparing_ignored(project, checkout.source, source)
+    reversal = replace(reversal, writes=writes, restore_point=checkout.whole)
     if landings := [operation for operation in newest_first if operation.change]:
         reversal = _as_landing(project, reversal, landings, checkout)
+    elif _revokes_committed_records(project, reversal):
+        reversal = replace(reversal, commit=commit.plan(project, f"chore: {reversal.summary}"))
     performed = project.perform(reversal)
-    files = list(trees.changes(checkout.source, source))
+    files = list(trees.changes(writes.before, writes.after))
     data = {"files": files[:_FILES_SHOWN], "files_total": len(files), "commit": commit.if_granted(project, performed)}
     return Outcome(data, overview.next_step(project.board()))
 
@@ -165,12 +180,8 @@ def _as_landing(
     project: Project, reversal: Operation, newest_first: Sequence[Operation], checkout: Snapshot
 ) -> Operation:
     """Taking back a landing moves the old code too, and needs a commit unless the landing never had one."""
-    changes = [operation.change for operation in newest_first if operation.change]
-    tree = changes[0].after
-    for change in changes:
-        tree = project.trees.merge(change.after, tree, change.before, on_conflict="theirs").tree
-    reversal = replace(reversal, change=SourceChange(changes[0].after, tree))
-    if commit.none_is_committed(project, newest_first, checkout.source):
+    reversal = replace(reversal, change=_reversed(project, [op.change for op in newest_first if op.change]))
+    if uncommitted.includes_all_of(project, newest_first, checkout.source):
         return replace(reversal, cancels=tuple(operation.number for operation in newest_first))
     latest = newest_first[0]
     subject = f"revert: {latest.commit.subject if latest.commit else latest.summary}"
@@ -182,4 +193,28 @@ def _as_landing(
         and (original := project.journal.load(latest.undoes[0]).commit)
     ):
         subject = original.subject
-    return replace(reversal, commit=commit.plan(project, subject))
+    committed = [change for op in newest_first if (change := project.journal.committed(op.number))]
+    change = _reversed(project, committed) if len(committed) == len(newest_first) else None
+    return replace(reversal, commit=commit.plan(project, subject, change))
+
+
+def _reversed(project: Project, newest_first: Sequence[SourceChange]) -> SourceChange:
+    tree = newest_first[0].after
+    for change in newest_first:
+        tree = project.trees.merge(change.after, tree, change.before, on_conflict="theirs").tree
+    return SourceChange(newest_first[0].after, tree)
+
+
+def _sparing_ignored(project: Project, source: str, target: str) -> SourceChange:
+    """A file that was ignored back then is in no snapshot of that time, though it may well have existed."""
+    changes = project.trees.changes(source, target)
+    if any(path.rpartition("/")[2] == ".gitignore" for path in changes):
+        ignored = project.snapshots.ignored_in(target, [path for path, (_, then) in changes.items() if not then])
+        target = project.trees.edit(target, {path: changes[path][0] for path in ignored})
+    return SourceChange(source, target)
+
+
+def _revokes_committed_records(project: Project, reversal: Operation) -> bool:
+    revoked = [id for record in reversal.records if isinstance(record, Revocation) for id in record.revokes]
+    committed = project.repository.committed(project.repository.head(), RECORDS) if project.repository else {}
+    return any(records.file_of(id) in committed for id in revoked)

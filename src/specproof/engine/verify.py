@@ -1,10 +1,11 @@
 """Judging a change: scope, regressions and proof. Every lane and every worker comes through here."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from specproof.engine import cross_check, soundness
+from specproof.engine import criteria, cross_check, soundness
 from specproof.engine.bench import Bench
+from specproof.engine.test_bodies import Bodies
 from specproof.model import proof, regression, shell_text
 from specproof.model.claim import Answer
 from specproof.model.problems import Problem, listing
@@ -90,6 +91,14 @@ def _judge_tests(bench: Bench, terms: Terms, old: str, new: str, answer: Answer)
     old_bodies, new_bodies = bench.bodies(old, baseline), bench.bodies(new, report)
     old_roster = roster_of(baseline)
     comparison = bench.compare(old_roster, old_bodies, report, new)
+    # A test that failed already does not excuse more of its subtests failing.
+    comparison.new_failures.extend(
+        t
+        for t in comparison.old_failures
+        if t in report.tests
+        and t in baseline.tests
+        and report.tests[t].failed_subtests > baseline.tests[t].failed_subtests
+    )
     problems = regression.failure_problems(report, comparison, failed_outside_before=baseline.fails_outside_tests)
     needs_proof = any(criterion.kind in ("default", "keep") for criterion in terms.criteria.values())
     if needs_proof and not report.everything():
@@ -112,16 +121,29 @@ def _judge_tests(bench: Bench, terms: Terms, old: str, new: str, answer: Answer)
 
     proofs, unproven = proof.judge(terms, answer.proves, Cells(baseline, report, mixed.new_tests_on_old_code, is_fresh))
     concerns = regression.concerns_of(comparison, baseline, report, mixed.old_tests_on_new_code, mixed.edited)
+    listed = {function_of(concern.test) for concern in concerns}
+    concerns += [
+        Concern("changed", test) for test in _weakened_proofs(bench, old_roster.keys() - listed, old_bodies, new_bodies)
+    ]
     return Verdict(
         (),
         [*problems, *unproven],
-        regression.old_failure_warnings(report, comparison),
+        regression.old_failure_warnings(report, comparison, failed_outside_before=baseline.fails_outside_tests),
         report,
         proofs,
         regression.with_reasons(concerns, answer.changed_tests),
         mixed.setup_files,
         bench.roster_change(old_roster, report, new, comparison.renamed),
     )
+
+
+def _weakened_proofs(bench: Bench, functions: Collection[str], old: Bodies, new: Bodies) -> list[str]:
+    """Tests that prove a landed criterion and have lost an assertion, even if their old form still passes."""
+    rewritten = [f for f in functions if new.blob_of(f) not in ("", old.blob_of(f)) and new.read(f).digest]
+    if not (weakened := {f for f in rewritten if old.read(f).assertions - new.read(f).assertions}):
+        return []
+    history = criteria.history(bench.project, bench.project.board())
+    return sorted(weakened & criteria.TestTrail(history).linked)
 
 
 def _baseline(bench: Bench, old: str, report: Report) -> Report:

@@ -52,6 +52,7 @@ class Origin(Struct, frozen=True):
     tree: str
     operation: int
     commit: str = ""
+    branch: str = ""
     branch_tips: tuple[str, ...] = ()
 
 
@@ -71,6 +72,8 @@ class Claim(Struct, frozen=True):
     problems: tuple[Problem, ...] = ()
     conflicts: tuple[str, ...] = ()
     """Files that were handed back with conflict markers in them."""
+    ignored: tuple[str, ...] = ()
+    """Some of the files that the last try made but git ignores, which are no part of its work."""
     usage: Usage = Usage()
     format: int = 1
 

@@ -23,8 +23,9 @@ class CommitPlan(Struct, frozen=True):
     """The user has granted commits, so making this one is part of the operation."""
     head: str = ""
     """The user's HEAD when the change landed."""
-    base: str = ""
-    """The change's `before`, plus whatever part of it the user had committed by then."""
+    branch: str = ""
+    change: SourceChange | None = None
+    """What to commit, where that is not the operation's own change: the user may have committed part of it."""
 
 
 class Edit(NamedTuple):
@@ -65,5 +66,6 @@ class Operation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def trees(self) -> list[str]:
         """The trees that must outlive any garbage collection."""
-        pairs = [tree for pair in (self.change, self.writes) if pair for tree in (pair.before, pair.after)]
-        return [tree for tree in (*pairs, self.restore_point, self.commit.base if self.commit else "") if tree]
+        pairs = (self.change, self.writes, self.commit.change if self.commit else None)
+        trees = [tree for pair in pairs if pair for tree in (pair.before, pair.after)]
+        return [*trees, self.restore_point] if self.restore_point else trees

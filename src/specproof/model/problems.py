@@ -24,6 +24,17 @@ class Outcome(NamedTuple):
     problems: Sequence[Problem] = ()
     warnings: Sequence[Problem] = ()
 
+    def document(self) -> Data:
+        """The form that scripts and agents get."""
+
+        def entry(problem: Problem, severity: str) -> Data:
+            fields = {"code": problem.code, "message": problem.message, "next": problem.next, "severity": severity}
+            return fields | ({"detail": problem.detail} if problem.detail else {})
+
+        problems = [entry(problem, "waiting" if problem.needs_person else "error") for problem in self.problems]
+        problems += [entry(warning, "warning") for warning in self.warnings]
+        return {"ok": not self.problems, "data": self.data, "problems": problems, "next": self.next}
+
 
 class Refusal(Exception):
     """An expected failure that stops a use case before it has changed anything."""

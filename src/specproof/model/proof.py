@@ -44,9 +44,10 @@ class Cells(NamedTuple):
     def before(self, test: str) -> str:
         report = self.new_tests_on_old_code
         verdict = report.verdict_of(test) or _function_verdict(report, test)
-        if verdict is None and report.partial:
-            verdict = self.baseline.verdict_of(test)
-        return verdict or "unloadable"
+        if verdict is None and (report.trouble or report.exit_code):
+            return "unloadable"
+        # A test that the old code does not define, such as a doctest, did not fail there.
+        return verdict or (report.partial and self.baseline.verdict_of(test)) or "absent"
 
     def shows_change(self, test: str) -> bool:
         before = self.before(test)
@@ -200,5 +201,5 @@ def _vacuous(name: str, tests: Sequence[str]) -> Problem:
     return Problem(
         "proof.vacuous",
         f"{name} is not proven: {listing(tests)} does not fail on the old code, so it does not show the change",
-        "write a test that fails without the change",
+        "write a test that fails without the change; an edit among the tests' own files is on both sides",
     )

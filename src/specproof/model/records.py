@@ -6,7 +6,8 @@ from specproof.model.card import CHANGED_TESTS, Fact
 from specproof.model.claim import Usage
 from specproof.model.proof import Proof
 from specproof.model.regression import Concern
-from specproof.model.roster import RosterChange
+from specproof.model.results import function_of
+from specproof.model.roster import Roster, RosterChange
 
 FORMAT = 1
 
@@ -62,6 +63,10 @@ class Receipt(Record, frozen=True, kw_only=True):
     """The keys of the criteria that those prove."""
     notes: tuple[str, ...] = ()
 
+    def apply_to(self, roster: Roster) -> None:
+        # What was broken before the ticket did not block it, but the ticket does not excuse it at ship either.
+        self.roster.excusing_nothing(roster, {function_of(concern.test) for concern in self.concerns}).apply(roster)
+
     def fact(self) -> Fact:
         manual = [proof.criterion.key for proof in self.proofs if proof.strength == "manual"]
         awaits = [CHANGED_TESTS, *manual] if self.concerns else manual
@@ -97,6 +102,9 @@ class Baseline(Record, frozen=True, kw_only=True):
     roster: RosterChange
     fails_outside_tests: bool = False
 
+    def apply_to(self, roster: Roster) -> None:
+        self.roster.apply(roster)
+
 
 class Ship(Record, frozen=True, kw_only=True):
     receipts: tuple[str, ...]
@@ -105,6 +113,9 @@ class Ship(Record, frozen=True, kw_only=True):
     counts: dict[str, int] = {}
     roster: RosterChange = RosterChange()
     fails_outside_tests: bool = False
+
+    def apply_to(self, roster: Roster) -> None:
+        self.roster.apply(roster)
 
     def fact(self) -> Fact:
         return super().fact()._replace(refs=self.receipts)

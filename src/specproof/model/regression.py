@@ -10,7 +10,11 @@ from specproof.model.proof import matching
 from specproof.model.results import FAILING, WHOLE_SUITE, Report, function_of
 from specproof.model.roster import Comparison, follow
 
-WORDING = {"removed": "removed", "skipped": "now skipped", "changed": "passing only because tests were edited"}
+WORDING = {
+    "removed": "removed",
+    "skipped": "now skipped",
+    "changed": "weakened, or passing only because tests were edited",
+}
 _FAILURES_SHOWN = 3
 
 
@@ -59,11 +63,17 @@ def failure_details(report: Report, tests: Sequence[str]) -> str:
     return "\n\n".join(f"{test}\n{result.detail}".strip() for test, result in results if result)
 
 
-def old_failure_warnings(report: Report, comparison: Comparison) -> list[Problem]:
+def old_failure_warnings(report: Report, comparison: Comparison, *, failed_outside_before: bool) -> list[Problem]:
+    warnings = []
+    if report.fails_outside_tests and failed_outside_before and report.source != "exit code":
+        message = f"apart from its tests, the test command fails (exit {report.exit_code}), as it did before"
+        warnings.append(
+            Problem("tests.already_failing", message, "mend that step, so that it is checked again", report.output)
+        )
     if not comparison.old_failures:
-        return []
+        return warnings
     message = f"{count(len(comparison.old_failures), 'test')} failed before too: {listing(comparison.old_failures)}"
-    return [Problem("tests.already_failing", message, 'specproof new "Fix the failing tests" --type issue')]
+    return [*warnings, Problem("tests.already_failing", message, 'specproof new "Fix the failing tests" --type issue')]
 
 
 def concerns_of(
@@ -87,6 +97,12 @@ def concerns_of(
             bent = baseline.verdict_of(test) == "passed" and new.verdict_of(now) == "passed"
         if bent:
             changed.append(test or WHOLE_SUITE)
+    # A doctest lives in the code, so its old form cannot be run on the new code.
+    changed += [
+        test
+        for test, old in baseline.tests.items()
+        if old.examples and test in new.tests and not set(old.examples) <= set(new.tests[test].examples)
+    ]
     if not changed and (baseline.trouble or old_tests_on_new_code.trouble):
         changed = sorted(edited)
     return [

@@ -20,6 +20,9 @@ class Result(Struct, frozen=True, array_like=True):
     cause: str = ""
     """The kind and place of a failure, without the details that vary from run to run."""
     detail: str = ""
+    examples: list[int] = []
+    """A checksum of each example of a doctest."""
+    failed_subtests: int = 0
 
 
 class Report(Struct, frozen=True):
@@ -56,10 +59,9 @@ class Report(Struct, frozen=True):
     @property
     def fails_outside_tests(self) -> bool:
         """The command failed and no named test did: a coverage floor, or a later step of a script."""
-        if self.source == "exit code":
-            return bool(self.exit_code)
-        nothing_collected = self.source == "pytest" and not self.tests
-        return bool(self.exit_code) and not (self.failures() or self.partial or nothing_collected)
+        # Our plugin keeps failed tests out of pytest's exit code.
+        is_explained = {"pytest": self.partial or not self.tests, "junit": bool(self.failures())}
+        return bool(self.exit_code) and not is_explained.get(self.source, False)
 
     def counts(self) -> dict[str, int]:
         verdicts: Counter[str] = Counter(result.verdict for result in self.everything().values())

@@ -3,7 +3,7 @@
 Functions are compared before cases, because parameter ids change freely and a function's id rarely does.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -37,6 +37,18 @@ class RosterChange(Struct, frozen=True, omit_defaults=True):
         for function in self.gone:
             roster.pop(function, None)
         roster.update(self.set)
+
+    def excusing_nothing(self, roster: Roster, skips: Collection[str]) -> "RosterChange":
+        """The same change, less the failures and skips that `roster` does not know of, but for `skips`."""
+        former = {new: old for old, new in self.renamed.items()}
+
+        def limited(function: str, tally: Tally) -> Tally:
+            known = roster.get(former.get(function, function))
+            may_skip = known is None or function in skips or len(tally.skipped) <= len(known.skipped)
+            failing = tuple(case for case in tally.failing if known and case in known.failing)
+            return Tally(tally.cases, tally.skipped if may_skip or not known else known.skipped, failing, tally.body)
+
+        return RosterChange({f: limited(f, tally) for f, tally in self.set.items()}, self.gone, self.renamed)
 
 
 class Comparison(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 from specproof.model.problems import listing
 from specproof.store.objects import PLAIN, Files
 from specproof.store.repository import Repository
-from specproof.store.trees import Trees, parse_changes, put_in_index
+from specproof.store.trees import Trees, folders_above, parse_changes, put_in_index
 from specproof.system import locks
 from specproof.system.git import Git, GitFailed, nul_separated
 
@@ -23,18 +23,26 @@ class CannotCommit(Exception):
         self.detail = detail
 
 
-def check_possible(repository: Repository, paths: Collection[str], as_in_checkout: Collection[str]) -> None:
+def check_possible(repository: Repository, paths: Collection[str], users_own: Collection[str]) -> None:
+    """`users_own` are the files that hold edits of the user's which the commit will not."""
     git = repository.git
-    if not git.maybe("symbolic-ref", "-q", "HEAD"):
+    if not repository.branch():
         raise CannotCommit("HEAD is not on a branch")
     git_dir = Path(git.text("rev-parse", "--absolute-git-dir"))
     if busy := [name for name in _UNDER_WAY if (git_dir / name).exists()]:
         raise CannotCommit(f"git is in the middle of something ({git_dir / busy[0]} exists)")
     if git.fields("ls-files", "-z", "--unmerged", "--", ":/"):
         raise CannotCommit("there are unresolved conflicts")
-    staged = git.fields("diff", "--cached", "-z", "--name-only", "--no-renames", "--relative")
-    if mixed := [path for path in staged if path in paths and path not in as_in_checkout]:
-        raise CannotCommit(f"you have staged other edits to {listing(mixed)}")
+    if nested := [p for p in paths if any((git.cwd / folder / ".git").exists() for folder in folders_above(p))]:
+        raise CannotCommit(f"it changes a submodule, which you commit yourself: {listing(sorted(nested), 3)}")
+    if unwatched := repository.unwatched().intersection(paths):
+        raise CannotCommit(f"git is told to overlook {listing(sorted(unwatched))}")
+    differences = ("-z", "--name-only", "--no-renames", "--relative")
+    if staged := set(git.fields("diff", "--cached", *differences)).intersection(paths):
+        # The index may hold the only copy of a version, and the commit would replace it.
+        edited_since = set(git.fields("diff", *differences))
+        if mixed := [path for path in sorted(staged) if path in users_own or path in edited_since]:
+            raise CannotCommit(f"another version of {listing(mixed)} is staged; `git add` or unstage it")
 
 
 def as_saved(repository: Repository, trees: Trees, paths: Collection[str]) -> Files:
@@ -45,7 +53,9 @@ def as_saved(repository: Repository, trees: Trees, paths: Collection[str]) -> Fi
     return trees.store_files(root, dict.fromkeys(present - set(os.fsdecode(ignored).split("\0")), PLAIN))
 
 
-def commit(repository: Repository, trees: Trees, tree: str, paths: Collection[str], message: str) -> bool:
+def commit(
+    repository: Repository, trees: Trees, tree: str, paths: Collection[str], message: str, users_own: Collection[str]
+) -> bool:
     """Commits `paths` as `tree` has them, through the user's own hooks and filters. False if nothing differs."""
     head = repository.head()
     with tempfile.TemporaryDirectory() as scratch:
@@ -62,7 +72,7 @@ def commit(repository: Repository, trees: Trees, tree: str, paths: Collection[st
             unchanged = git.text("write-tree")
             names = nul_separated(repository.prefix + path for path in sorted(paths))
             staging.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names)
-            if git.text("write-tree") == unchanged:
+            if (intended := git.text("write-tree")) == unchanged:
                 return False
             if repository.head() != head:
                 raise CannotCommit("the branch moved meanwhile")
@@ -71,6 +81,11 @@ def commit(repository: Repository, trees: Trees, tree: str, paths: Collection[st
             )
         except GitFailed as failure:
             raise CannotCommit("git refused the commit", failure.said) from None
+    made = repository.head()
+    # A formatter that stages whole files would carry the user's unfinished edits along.
+    if swept := (repository.changed_between(intended, made) or set()).intersection(users_own):
+        repository.git.raw("update-ref", "-m", "specproof: parked", *(("HEAD", head) if head else ("-d", "HEAD")), made)
+        raise CannotCommit(f"a hook added your own uncommitted edits to {listing(sorted(swept))}")
     return True
 
 

@@ -2,13 +2,12 @@
 
 import difflib
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import msgspec
 
-from specproof.model import shell_text
+from specproof.model import shell_text, toml_text
 from specproof.model.config import SETTINGS, Config
 from specproof.model.problems import Malformed, Refusal
 from specproof.model.records import FORMAT
@@ -34,7 +33,7 @@ def read(layout: Layout) -> str:
 def parse(content: str) -> Config:
     content = content.removeprefix(_BOM)
     try:
-        raw = _toml(content)
+        raw = toml_text.parse(content)
         if isinstance(raw.get("format"), int) and raw["format"] > FORMAT:
             raise Malformed(_line_of(content, "format"), "this was written by a newer specproof; upgrade to read it")
         for key, message in _misspellings(raw):
@@ -75,17 +74,6 @@ def edit(content: str, values: Mapping[str, Any]) -> str:
     if "\r\n" in content and "\n" not in content.replace("\r\n", ""):
         edited = re.sub(r"\r?\n", "\r\n", edited)
     return _BOM + edited if content.startswith(_BOM) else edited
-
-
-def _toml(content: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(content)
-    except RecursionError:
-        raise Malformed(1, "this is nested too deeply") from None
-    except tomllib.TOMLDecodeError as error:
-        reason, _, place = str(error).partition(" (at ")
-        line = int(found[1]) if (found := re.match(r"line (\d+)", place)) else len(content.splitlines())
-        raise Malformed(line, f"this is not valid TOML ({reason})") from None
 
 
 def _misspellings(raw: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from specproof.model.operation import Edit, Operation
+from specproof.model.operation import Edit, Operation, SourceChange
 from specproof.model.problems import Problem, Refusal, listing
 from specproof.model.records import FORMAT
 from specproof.store import claims, documents, records
@@ -29,6 +29,7 @@ class Committing(Struct, frozen=True):
     parent: str = ""
     subject: str = ""
     """Empty until git is called."""
+    change: SourceChange | None = None
 
 
 class Overwrite(Refusal):
@@ -104,7 +105,14 @@ class Journal:
         numbers = sorted(int(name) for name in os.listdir(waiting) if name.isdecimal()) if waiting.exists() else []
         return [self.load(number) for number in numbers if self._path(number).exists()]
 
-    def settle(self, number: int) -> None:
+    def committed(self, number: int) -> SourceChange | None:
+        """What our own commit of an operation changed. It lacks whatever of the change git never had."""
+        path = self._folder / f"{number:06}.committed"
+        return documents.load_state(path, SourceChange, _MEND) if path.exists() else None
+
+    def settle(self, number: int, committed: SourceChange | None = None) -> None:
+        if committed:
+            documents.save(self._folder / f"{number:06}.committed", committed)
         (self._layout.uncommitted / str(number)).unlink(missing_ok=True)
 
     def park(self, number: int, reason: str) -> None:

@@ -9,6 +9,7 @@ from specproof.model.problems import refuse
 
 FOLDER = ".specproof"
 CONFIG = f"{FOLDER}/config.toml"
+HOSTS_FILE = f"{FOLDER}/hosts.json"
 TICKETS = f"{FOLDER}/tickets"
 RECORDS = f"{FOLDER}/records"
 

@@ -1,39 +1,82 @@
-"""What is never committed: this clone's git grant, and the person's preferences for all projects."""
+"""What is never committed: this clone's grants, and the person's settings for all projects. The clone's win.
 
+The guard reads these before every tool call, so reading imports nothing that is slow to load.
+"""
+
+import json
+import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from specproof.store import documents
+from specproof.model.problems import refuse
 from specproof.store.layout import Layout
-from specproof.system import user
+from specproof.system import folders
+
+UNLOCKED_UNTIL = "git_unlocked_until"
 
 
 class Choice(NamedTuple):
     meaning: str
-    values: tuple[str, ...]
-    """The first is the default."""
-    is_grant: bool = False
+    values: tuple[str, ...] = ()
+    """The first is the default. With none, it is a list of folders."""
+    is_grant: bool = True
+    """Only a person may change it."""
 
 
 CHOICES = {
-    "git": Choice("May specproof commit, only read your repository, or not use it?", ("read", "commit", "off"), True),
-    "experience": Choice("`new` adds a line of explanation to each refusal.", ("experienced", "new")),
+    "git": Choice("May specproof commit, only read your repository, or not use it?", ("read", "commit", "off")),
+    "agent_git": Choice("An agent's own git writes, while they are not unlocked.", ("ask", "off", "allow")),
+    "folders.allow": Choice("Folders outside the project that agents may write to."),
+    "folders.deny": Choice("Folders that agents may neither read nor write."),
+    "experience": Choice("`new` adds a line of explanation to each refusal.", ("experienced", "new"), is_grant=False),
 }
 
 
-def get(layout: Layout, key: str) -> str:
-    value = _load(_path(layout, key)).get(key)
-    return value if value in CHOICES[key].values and value else CHOICES[key].values[0]
+class Personal:
+    def __init__(self, layout: Layout | None) -> None:
+        self._users_file = folders.config() / "preferences.json"
+        self._clones_file = layout.local / "grants.json" if layout else None
+        self._users, self._clones = _load(self._users_file), _load(self._clones_file)
+
+    def choice(self, key: str) -> str:
+        values = CHOICES[key].values
+        return next((str(found[key]) for found in (self._clones, self._users) if found.get(key) in values), values[0])
+
+    def folders(self, key: str) -> list[str]:
+        return [*self.stored_folders(key, everywhere=True), *self.stored_folders(key, everywhere=False)]
+
+    def stored_folders(self, key: str, *, everywhere: bool) -> list[str]:
+        listed = (self._users if everywhere else self._clones).get(key)
+        return [folder for folder in listed if isinstance(folder, str)] if isinstance(listed, list) else []
+
+    def get(self, key: str) -> str | list[str]:
+        return self.choice(key) if CHOICES[key].values else self.folders(key)
+
+    def seconds_unlocked(self) -> float:
+        until = self._clones.get(UNLOCKED_UNTIL)
+        return max(0, until - time.time()) if isinstance(until, int | float) else 0
+
+    def agent_git(self) -> str:
+        return "allow" if self.seconds_unlocked() else self.choice("agent_git")
+
+    def put(self, key: str, value: object, *, everywhere: bool = False) -> None:
+        """None removes the setting."""
+        from specproof.store import documents
+
+        path, values = (
+            (self._users_file, self._users)
+            if everywhere or not self._clones_file
+            else (self._clones_file, self._clones)
+        )
+        values[key] = value
+        documents.save(path, {name: kept for name, kept in values.items() if kept is not None})
 
 
-def put(layout: Layout, key: str, value: str) -> None:
-    path = _path(layout, key)
-    documents.save(path, _load(path) | {key: value})
-
-
-def _path(layout: Layout, key: str) -> Path:
-    return layout.local / "grants.json" if CHOICES[key].is_grant else user.config_folder() / "preferences.json"
-
-
-def _load(path: Path) -> dict[str, str]:
-    return documents.load_state(path, dict[str, str], f"mend or delete {path}") if path.exists() else {}
+def _load(path: Path | None) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes())) if path else {}
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (ValueError, TypeError) as error:
+        message = f"{path}:{getattr(error, 'lineno', 1)}: this is not a JSON object"
+        raise refuse("state.malformed", message, f"mend or delete {path}") from None

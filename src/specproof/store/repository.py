@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from specproof.model.claim import Origin
 from specproof.store.layout import FOLDER, Layout
 from specproof.store.objects import LINK, Entry, Files
 from specproof.store.trees import Changes, Trees, parse_changes, put_in_index
@@ -44,6 +45,13 @@ class Repository:
     def head(self) -> str:
         return self.git.maybe("rev-parse", "-q", "--verify", "HEAD^{commit}")
 
+    def branch(self) -> str:
+        return self.git.maybe("symbolic-ref", "-q", "HEAD")
+
+    def unwatched(self) -> set[str]:
+        """The files whose edits git was told to overlook, and those outside a sparse checkout."""
+        return {line[2:] for line in self.git.fields("ls-files", "-z", "-v") if line[0] in "Ssh"}
+
     def branch_tips(self) -> tuple[str, ...]:
         return tuple(sorted(set(self.git.text("for-each-ref", "--format=%(objectname)", "refs/heads").split())))
 
@@ -73,9 +81,8 @@ class Repository:
             path: None for path, (entry, _) in changes.items() if not entry and not path.startswith(submodules)
         }
         differing = {path: entry for path, (entry, _) in changes.items() if entry and entry.mode != _SUBMODULE}
-        if any(path not in current for path in differing):
-            sparse = {line[2:] for line in self.git.fields("ls-files", "-z", "-t") if line[0] == "S"}
-            differing = {path: e for path, e in differing.items() if path in current or path not in sparse}
+        for path in self.unwatched() & differing.keys() if differing else ():
+            del differing[path]
         comparable = [p for p, entry in differing.items() if p in current and LINK not in (entry.mode, current[p].mode)]
         if comparable:
             names = quoted_lines(str(self._root / path) for path in comparable)
@@ -113,20 +120,23 @@ class Repository:
             modes = {path: entry.mode for path, entry in wanted.items()}
             return self._trees.store_files(Path(scratch, "files", self.prefix), modes)
 
-    def pulled(self, since: str, head: str, known_tips: Sequence[str]) -> list[Step]:
-        """The steps that bring in what others committed between `since` and `head`.
+    def pulled(self, origin: Origin) -> list[Step]:
+        """The steps that bring in what others committed since the claim, or that follow a switch of branch.
 
         A commit is someone else's if it was on a branch already, or came from a remote and was not made here.
         """
+        since, head = origin.commit, self.head()
         if not head or head == since or (since and self.changed_between(since, head) is None):
             return []
         stop = [f"^{since}"] if since else []
         arrived = self._commits([head, *stop])
         made_here, fetched = self._reflog()
-        new = self._commits([head, *stop, *(f"^{tip}" for tip in known_tips)])
+        new = self._commits([head, *stop, *(f"^{tip}" for tip in origin.branch_tips)])
         unpublished = self._commits([head, *stop, *(f"^{tip}" for tip in fetched)], "--not", "--remotes")
         local = {commit for commit in new if commit in made_here or commit in unpublished}
         steps, covered = [], [since] if since else []
+        if since and self.branch() != origin.branch:
+            steps.append(Step(since, self.git.maybe("merge-base", since, head)))
         theirs = [commit for commit in arrived if commit not in local]
         while theirs:
             tip = theirs[0]

@@ -1,6 +1,7 @@
 """Recording a folder as a tree, without touching anyone's index, HEAD or stash."""
 
 import os
+import tempfile
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,10 @@ LITTER = (
     ".tox",
     ".nox",
     ".coverage",
+    ".coverage.*",
+    "coverage.xml",
+    "htmlcov",
+    ".nyc_output",
     "*.egg-info",
     ".venv",
     "node_modules",
@@ -92,6 +97,15 @@ class Snapshots:
         excludes = [f"--exclude={pattern}" for pattern in (*LITTER, FOLDER, *self._report_patterns())]
         found = git.fields("ls-files", "-z", "--others", "--directory", "--no-empty-directory", *excludes)
         return [path for path in found if not (root / path / "pyvenv.cfg").exists()]
+
+    def ignored_in(self, tree: str, paths: Collection[str]) -> list[str]:
+        """Those of `paths` that the tree's own .gitignore files ignore."""
+        rules = {path: e for path, e in self._trees.files(tree).items() if path.rpartition("/")[2] == ".gitignore"}
+        with tempfile.TemporaryDirectory() as folder:
+            self._trees.export(rules, Path(folder))
+            git = self._trees.on(Path(folder), Path(folder, ".git", "index"))
+            found = git.attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=nul_separated(paths)).stdout
+        return os.fsdecode(found).split("\0")[:-1]
 
     def remember_reports(self, paths: Collection[str]) -> None:
         """Test reports are never part of a change, whoever ran the tests."""

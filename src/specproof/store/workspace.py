@@ -18,7 +18,7 @@ from specproof.store.layout import FOLDER, Layout
 from specproof.store.objects import EMPTY
 from specproof.store.snapshots import LITTER, Snapshots, literal, without_environments
 from specproof.store.trees import BYTE_EXACT, Trees, folders_above
-from specproof.system import files, listing, processes, user
+from specproof.system import files, folders, listing, processes
 from specproof.system.git import WITHOUT_USER_CONFIG, Git
 
 # Costly to rebuild, and each tool checks for itself whether they are current.
@@ -46,7 +46,7 @@ class Workspace:
         self._layout, self._trees, self._snapshots = layout, trees, snapshots
         self.slot = slot
         project = f"{layout.root.name[:40]}-{digest(str(layout.local))[:8]}"
-        self.home = user.cache_folder() / "workspaces" / project / str(slot)
+        self.home = folders.cache() / "workspaces" / project / str(slot)
         if self.home.is_relative_to(layout.root):
             self.home = Path(tempfile.gettempdir()).resolve() / f"specproof-{project}" / str(slot)
         self.top = self.home / "tree" / (layout.top or layout.root).name
@@ -111,13 +111,17 @@ class Workspace:
         project = self._trees.subtree(whole, prefix.rstrip("/"))
         return project, [os.path.relpath(f"/{path}", f"/{prefix}") for path in around]
 
+    def ignored(self) -> list[str]:
+        """The files that the worker made and git ignores. Call it after `capture`."""
+        ours = [*LITTER, *self._anchored((*self._state.installed, *self._state.copied, "target"))]
+        excludes = [f"--exclude={pattern}" for pattern in ours]
+        return without_environments(self._git().fields("ls-files", "-z", "--others", *excludes))
+
     def vacate(self, attic: Path) -> list[str]:
         """Moves what no snapshot holds to `attic`: ignored files that the worker made, and its commits."""
         moved = []
         if self.top.is_dir():
-            ours = [*LITTER, *self._anchored((*self._state.installed, *self._state.copied, "target"))]
-            excludes = [f"--exclude={pattern}" for pattern in ours]
-            moved = without_environments(self._git().fields("ls-files", "-z", "--others", *excludes))
+            moved = self.ignored()
             theirs = Git(self.top, WITHOUT_USER_CONFIG).using(GIT_DIR=self.top / ".git")
             if set(theirs.maybe("rev-list", "--all", "--reflog").split()) - {self._state.commit}:
                 moved.append(".git")
@@ -144,14 +148,14 @@ class Workspace:
 
     def _sweep_strays(self, wanted: Collection[str], stale: Collection[str]) -> None:
         """Only a folder that has changed since the last sweep can hold anything new."""
-        folders = {path.rpartition("/")[0] for path in wanted} | {""}
-        parents = folders
-        while parents := {folder.rpartition("/")[0] for folder in parents} - folders:
-            folders |= parents
+        expected = {path.rpartition("/")[0] for path in wanted} | {""}
+        parents = expected
+        while parents := {folder.rpartition("/")[0] for folder in parents} - expected:
+            expected |= parents
         emptying = {"", *(folder for path in stale for folder in folders_above(path))}
         top = f"{self.top}/"
         # Parents first, so that a link in a folder's place is gone before anything is listed through it.
-        for folder in sorted(folders):
+        for folder in sorted(expected):
             try:
                 if folder not in emptying and listing.changed_at(os.lstat(top + folder)) < self._state.swept_at:
                     continue
@@ -161,7 +165,7 @@ class Workspace:
             for entry in entries:
                 path, is_folder = f"{folder}/{entry.name}".lstrip("/"), entry.is_dir(follow_symlinks=False)
                 is_cache = entry.name in _BUILD_CACHES or path == f"{self._layout.prefix}target"
-                if not (is_folder and (is_cache or path in folders)) and path not in wanted:
+                if not (is_folder and (is_cache or path in expected)) and path not in wanted:
                     self._sweep(Path(entry.path))
 
     def _sweep(self, stray: Path) -> None:

@@ -1,19 +1,9 @@
-"""The person at this machine: their folders, their name and their clock."""
+"""The person at this machine: their name and their clock."""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import platformdirs
-
 from specproof.system.git import Git
-
-
-def config_folder() -> Path:
-    return platformdirs.user_config_path("specproof")
-
-
-def cache_folder() -> Path:
-    return platformdirs.user_cache_path("specproof").resolve()
 
 
 def name(project: Path) -> str:

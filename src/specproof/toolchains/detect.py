@@ -1,5 +1,6 @@
 """Guessing how a project is tested and what a fresh copy of it lacks."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -11,8 +12,9 @@ PYTEST = "python -m pytest"
 MANIFEST = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|[^/]*[.-]lock(\.json|\.yaml)?|package\.json|go\.(mod|sum))$"
 )
+_PYTHON_MANIFEST = re.compile(r"pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|pytest\.ini|tox\.ini|Pipfile")
 # Settings, and code that a build step generates inside a package.
-_WORTH_COPYING = re.compile(r"(^|/)\.env(\.[\w.-]+)?$|(^|/)(_?version|local_settings)\.py$|\.(so|pyd)$")
+_WORTH_COPYING = re.compile(r"(^|/)\.env(\.[\w.-]+)?$|(^|/)(_?version|local_settings)\.py$|\.(so|pyd|mo)$")
 
 
 class Detected(NamedTuple):
@@ -41,13 +43,20 @@ _RULES = (
 
 
 def toolchain(root: Path, paths: Collection[str]) -> Detected:
-    if command := python_command(paths):
-        return Detected(command)
-    for rule in _RULES:
-        file = root / (rule.in_file or rule.marker)
-        if (root / rule.marker).exists() and file.is_file() and re.search(rule.holding.encode(), file.read_bytes()):
-            return rule.detected
-    return Detected()
+    python = python_command(paths)
+    other = next((rule.detected for rule in _RULES if _applies(rule, root)), Detected())
+    if not python or other.command in ("", "make test"):
+        return Detected(python) if python else other
+    # Both have tests. Without a Python manifest, those are a helper script's.
+    is_python_project = any(_PYTHON_MANIFEST.fullmatch(path) for path in paths)
+    return Detected(f"{python} && {other.command}", other.setup) if is_python_project else other
+
+
+def _applies(rule: _Rule, root: Path) -> bool:
+    file = root / (rule.in_file or rule.marker)
+    return (
+        (root / rule.marker).exists() and file.is_file() and bool(re.search(rule.holding.encode(), file.read_bytes()))
+    )
 
 
 def python_command(paths: Collection[str]) -> str:
@@ -59,4 +68,18 @@ def python_command(paths: Collection[str]) -> str:
 
 
 def worth_copying(ignored: Iterable[str]) -> list[str]:
-    return [path for path in ignored if _WORTH_COPYING.search(path)]
+    return as_patterns([path for path in ignored if _WORTH_COPYING.search(path)])
+
+
+def as_patterns(paths: Iterable[str]) -> list[str]:
+    """Many files of one kind become one glob."""
+    by_kind: dict[tuple[str, str], list[str]] = {}
+    for path in paths:
+        by_kind.setdefault((path.partition("/")[0] if "/" in path else "", posixpath.splitext(path)[1]), []).append(
+            path
+        )
+    patterns = []
+    for (top, suffix), alike in by_kind.items():
+        is_many = suffix and len(alike) > 3
+        patterns += [f"{posixpath.commonpath(alike)}/**/*{suffix}" if top else f"*{suffix}"] if is_many else alike
+    return patterns

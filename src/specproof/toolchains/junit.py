@@ -59,7 +59,9 @@ def _cases(report: Path) -> Iterator[tuple[str, Result]]:
         if element.tag == "testsuite":
             suites = [*suites, element.get("name", "")] if event == "start" else suites[:-1]
         elif element.tag == "testcase" and event == "end":
-            group = element.get("classname") or element.get("file") or "".join(suites[-1:]) or "test"
+            # Node gives every case the class name "test", and its `describe` blocks as nested suites.
+            named = element.get("classname", "test")
+            group = named if named not in ("", "test") else element.get("file", "") + "/".join(suites) or "test"
             yield f"{group}::{element.get('name', '')}", _result(element)
             element.clear()
 

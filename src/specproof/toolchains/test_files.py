@@ -14,8 +14,10 @@ from specproof.model.scope import clean_path, matches_any
 PYTHON_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
 _TEST = re.compile(
     PYTHON_TEST.pattern
-    + r"|[._](test|spec)\.\w+$|(^|/)test[_-][^/]*\.(sh|rb|[cm]?js)$|[a-z]Tests?\.(java|kt|cs|php|swift)$"
+    + r"|[._-]test\.\w+$|\.spec\.\w+$|_spec\.rb$|^test[_-].*\.(sh|rb|[cm]?js)$|[a-z]Tests?\.(java|kt|cs|php|swift)$"
 )
+# Runners that take every file in their folder.
+_IN_TEST_FOLDER = re.compile(r"(^tests?|(^|/)__tests__)/.*\.([cm]?[jt]sx?|rs|bats|sh)$")
 _RUNNER_CONFIG = re.compile(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|(site|user)customize\.py"
     r"|(jest|vitest|playwright)\.(config|setup)\.\w+|\.mocharc\.\w+|\.rspec|phpunit\.xml(\.dist)?)$"
@@ -24,7 +26,8 @@ _RUNNER_CONFIG = re.compile(
 )
 _ALWAYS_TEST_FOLDERS = ("__tests__", "__snapshots__", "__mocks__", "testdata", "test_data", "test-data")
 _TOP_TEST_FOLDERS = ("tests/", "test/", "fixtures/", "src/test/")
-_TEST_FOLDER = re.compile(r"(.*[_-])?(tests?|testing|specs?)|(unit)?tests?[_-]?\w*")
+_TEST_FOLDER = re.compile(r"(.*[_-]|unit)?tests?|tests[_-]\w+|testsuite")
+_TEST_FOLDER_AT_TOP = ("testing", "spec", "specs")
 _TASK_FILES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile")}
 MIXED = ("pyproject.toml", "setup.cfg", "package.json")
 
@@ -32,7 +35,7 @@ MIXED = ("pyproject.toml", "setup.cfg", "package.json")
 @cache
 def is_test_module(path: str) -> bool:
     name = path.rpartition("/")[2]
-    return ("est" in name or "spec" in name) and bool(_TEST.search(name))
+    return bool((("est" in name or "spec" in name) and _TEST.search(name)) or _IN_TEST_FOLDER.search(path))
 
 
 class TestFiles:
@@ -85,4 +88,5 @@ def runner_settings(name: str, content: bytes) -> object:
 def _test_folder(folder: str) -> str:
     parts = folder.split("/")
     depth = next((depth for depth, part in enumerate(parts, 1) if _TEST_FOLDER.fullmatch(part)), 0)
+    depth = 1 if parts[0] in _TEST_FOLDER_AT_TOP else depth
     return "/".join(parts[:depth]) + "/" if depth else ""

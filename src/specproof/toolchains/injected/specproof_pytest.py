@@ -10,6 +10,7 @@ import importlib
 import json
 import os
 import sys
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -35,8 +36,10 @@ class Reporter:
         self.open_tests: dict[str, dict[str, Any]] = {}
         self.rootdir = self.root
         self.reports = True
+        self.saw_failure = False
 
     def emit(self, **event: Any) -> None:
+        self.saw_failure |= event.get("verdict") in ("failed", "unloadable")
         line = json.dumps(event).replace(json.dumps(self.root + os.sep)[1:-1], "")
         with open(self.events, "a", encoding="utf-8") as file:
             file.write(line + "\n")
@@ -101,6 +104,8 @@ class Reporter:
         outcome: Any = yield
         report = outcome.get_result()
         report.specproof_is_function = hasattr(item, "function")
+        examples = getattr(getattr(item, "dtest", None), "examples", ())
+        report.specproof_examples = [zlib.crc32(ascii((e.source, e.want, e.options)).encode()) for e in examples]
         # Kept apart from the report's outcome, which a conftest.py can rewrite.
         report.specproof_raised = call.excinfo.exconly()[:500] if call.excinfo else ""
 
@@ -116,6 +121,10 @@ class Reporter:
             result.update(self.explain(report) if verdict != "passed" else {}, verdict=verdict)
         if getattr(report, "specproof_is_function", False):
             result.update(defined_in=self.relative(report.location[0]), line=(report.location[1] or 0) + 1)
+        if getattr(report, "specproof_examples", None):
+            result["examples"] = report.specproof_examples
+        if hasattr(report, "context") and report.failed:
+            result["failed_subtests"] = result.get("failed_subtests", 0) + 1
         # xdist reports a crashed worker's test with no teardown.
         if report.when not in ("setup", "call"):
             self.emit(event="test", id=self.name(report.nodeid), **self.open_tests.pop(report.nodeid))
@@ -153,3 +162,6 @@ class Reporter:
             junit = getattr(session.config.option, "xmlpath", None)
             reports = [self.relative(os.path.abspath(junit))] if junit else []
             self.emit(event="finished", status=int(exitstatus), reports=reports)
+            # The results are on file. Exiting 0 lets the command's later steps run, and show their own faults.
+            if (exitstatus == 1 and self.saw_failure) or (exitstatus == 5 and self.only is not None):
+                session.exitstatus = 0

@@ -1,0 +1,94 @@
+"""Guides: the judgement that code cannot supply, with the project's own additions and the state that bears on it."""
+
+import difflib
+from pathlib import Path
+from typing import BinaryIO
+
+from specproof.engine import overview, resume
+from specproof.engine.project import Project
+from specproof.model import diagram
+from specproof.model.problems import Malformed, Outcome, Problem, Refusal, count, listing, refuse
+from specproof.store import notes, text
+from specproof.store.layout import FOLDER
+from specproof.system import folders, shipped
+
+MAX_BYTES = 1024 * 1024
+_READ_NOTES = (
+    "brainstorm",
+    "vision",
+    "groundwork",
+    "research",
+    "design",
+    "contract",
+    "spec",
+    "plan",
+    "change",
+    "explain",
+)
+
+
+def names() -> list[str]:
+    return sorted(path.stem for path in (shipped.FOLDER / "guides").glob("*.md"))
+
+
+def guide(project: Project | None, name: str = "", ticket: str = "") -> Outcome:
+    """`name` may also be a ticket, or `next`: then its type and status pick the guide."""
+    name = name.strip().lower().removeprefix("/").removeprefix("specproof-")
+    if not name:
+        titles = {each: shipped.text(f"guides/{each}.md").partition("\n")[0].lstrip("# ") for each in names()}
+        return Outcome(
+            {"guides": titles, "text": "\n".join(f"{each:<11} {title}" for each, title in titles.items())},
+            "specproof guide start",
+        )
+    board = project.board() if project else None
+    if board and name == "next":
+        name = board.ready[0].id if board.ready else "start"
+    if board and name.startswith("t-"):
+        name, ticket = overview.guide_for(board, board.find(name)), name
+    if name not in names():
+        close = difflib.get_close_matches(name, names(), 1)
+        raise refuse("guide.unknown", f"there is no guide {name!r}", f"specproof guide {''.join(close)}".strip())
+    sections = [shipped.text(f"guides/{name}.md").strip(), *_overlay(folders.config(), name, "Your own rules")]
+    if not (project and board):
+        state = "## State\nThis folder is not a specproof project. Ask the user before you make it one."
+        return Outcome({"name": name, "text": "\n\n".join([*sections, state])}, "specproof init")
+    sections += _overlay(project.layout.root / FOLDER, name, "This project's rules")
+    state, step = resume.view(project), overview.next_step(board)
+    if ticket:
+        card = board.find(ticket)
+        state = (
+            f"{card.id} {card.title!r} is a {card.type}, and {board.status[card.id]}. Its file: {card.file or 'none'}"
+        )
+        step = overview.step_for(board, card.id)
+    if name in _READ_NOTES and (found := notes.files(project.layout)):
+        state += f"\nNotes: {listing(found, 20)}"
+    return Outcome({"name": name, "text": "\n\n".join([*sections, f"## State\n{state}"])}, step)
+
+
+def check_diagram(source: BinaryIO, name: str) -> Outcome:
+    """The check that the `visualize` guide calls for."""
+    content = source.read(MAX_BYTES + 1)
+    try:
+        if len(content) > MAX_BYTES:
+            raise refuse("diagram.faulty", f"{name} is larger than the limit of 1 MiB", "give only the diagram")
+        faults = diagram.faults(content.decode("utf-8"))
+    except UnicodeDecodeError:
+        raise refuse("diagram.faulty", f"{name} is not UTF-8", "save it as UTF-8") from None
+    step = f"specproof diagram {name}"
+    problems = [Problem("diagram.faulty", f"{name}:{f.line}:{f.column}: {f.message}", step) for f in faults[:20]]
+    return Outcome(
+        {"faults": len(faults), "text": count(len(faults), "fault") if faults else "The boxes line up."},
+        step if faults else "",
+        problems,
+    )
+
+
+def _overlay(folder: Path, name: str, heading: str) -> list[str]:
+    for path in sorted(folder.glob("overlays/*")):
+        if path.name.lower().removeprefix("specproof-") == f"{name}.md":
+            try:
+                content = text.read(path, MAX_BYTES).removeprefix("\ufeff").replace("\r\n", "\n").strip()
+            except Malformed as fault:
+                raise Refusal(fault.in_file("overlay", str(path))) from None
+            return [f"## {heading}\n{content}"] if content else []
+    return []

@@ -1,0 +1,205 @@
+"""Installing into agent hosts, removing it again, and saying what each host then enforces."""
+
+import shutil
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from specproof.engine import agent_session, commit, overview, people, settings
+from specproof.engine.project import Project
+from specproof.hosts import catalog
+from specproof.hosts.catalog import HOSTS
+from specproof.hosts.installation import Installation, Plan
+from specproof.hosts.wanted import Choice
+from specproof.model.operation import Operation, SourceChange
+from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
+from specproof.store import config
+from specproof.store.layout import FOLDER
+from specproof.system import files, folders, locks
+
+
+def install(
+    project: Project | None,
+    names: Sequence[str] = (),
+    *,
+    mcp: bool = False,
+    strict: bool = False,
+    force: bool = False,
+    dry_run: bool = False,
+) -> Outcome:
+    """For the user if `project` is None. With no names: the hosts that are installed, else those detected."""
+    installation = _installation(project)
+    chosen = host_names(names) if names else list(installation.hosts) or catalog.detected(installation.project)
+    if not chosen and not names:
+        raise refuse(
+            "host.none", f"no agent host was found; the hosts are {listing(HOSTS)}", "specproof install --host NAME"
+        )
+    hosts = dict(installation.hosts)
+    for name in chosen:
+        before = hosts.get(name, Choice())
+        hosts[name] = Choice(mcp or before.mcp, strict or before.strict)
+    outcome = _carry_out(
+        project,
+        installation,
+        installation.plan(hosts, force=force),
+        f"install specproof for {listing(chosen)}",
+        dry_run,
+    )
+    unplaced = [
+        HOSTS[name].title for name in chosen if mcp and not HOSTS[name].locate(HOSTS[name].mcp, installation.project)
+    ]
+    warnings = [*outcome.warnings, *_cautions(installation, hosts)]
+    if unplaced:
+        message = f"{listing(unplaced)} has no MCP settings in this scope, so the server was not added there"
+        warnings.append(
+            Problem("host.caveat", message, f"install with --mcp {'and --global' if project else 'in a project'}")
+        )
+    return outcome._replace(data=outcome.data | {"hosts": chosen}, warnings=warnings)
+
+
+def uninstall(
+    project: Project | None,
+    names: Sequence[str] = (),
+    *,
+    purge: bool = False,
+    force: bool = False,
+    dry_run: bool = False,
+) -> Outcome:
+    """With no names: from every host. `purge` also deletes the project's tickets, records and snapshots."""
+    if not dry_run:
+        people.require_person(project, "specproof uninstall")
+    installation = _installation(project)
+    chosen = host_names(names) if names and not purge else list(installation.hosts)
+    plan = installation.plan(
+        {name: choice for name, choice in installation.hosts.items() if name not in chosen}, force=force
+    )
+    outcome = _carry_out(project, installation, plan, f"uninstall specproof from {listing(chosen)}", dry_run)
+    purged = bool(purge and project and not dry_run and not outcome.problems)
+    if purged and project:
+        with project.verifying(), project.changing() as board:
+            if running := [id for id in board.holds if locks.is_taken(project.layout.lock(id))]:
+                raise refuse(
+                    "ticket.claimed", f"a run is working on {listing(running)}", "wait for that run, or stop it"
+                )
+            files.remove_tree(project.layout.root / FOLDER)
+    return outcome._replace(
+        data=outcome.data | {"hosts": chosen, "purged": purged}, next="specproof init" if purged else outcome.next
+    )
+
+
+def doctor(project: Project | None) -> Outcome:
+    scopes = {"global": Installation(None)} | ({"project": Installation(project.layout.root)} if project else {})
+    problems: list[Problem] = []
+    warnings: list[Problem] = []
+    for scope, installation in scopes.items():
+        plan = installation.plan(installation.hosts)
+        if plan.steps:
+            message = f"missing or out of date: {listing((installation.shown(step.file) for step in plan.steps), 5)}"
+            problems.append(Problem("host.stale", message, "specproof install" + " --global" * (scope == "global")))
+        problems += [problem for problem in plan.left_alone if problem.code != "host.edited"]
+        warnings += [
+            *(problem for problem in plan.left_alone if problem.code == "host.edited"),
+            *_cautions(installation, installation.hosts),
+        ]
+    if twice := sorted(scopes["global"].hosts.keys() & scopes["project"].hosts.keys()) if project else []:
+        message = f"{listing(twice)} is installed both here and for the user, so its hooks run twice; that is safe"
+        warnings.append(Problem("host.duplicate", message, "to save the time, uninstall one of them"))
+    if project:
+        board = project.board()
+        try:
+            problems += settings.unapproved(project, board, config.load(project.layout))
+        except Refusal as refusal:
+            problems += refusal.problems
+        problems += board.faults()[: overview.SHORT_ROWS]
+    hosts = [_examine(project, name, scopes) for name in HOSTS]
+    missing = next((host["name"] for host in hosts if host["detected"] and not host["installed"]), "")
+    step = (
+        f"specproof install --host {missing}"
+        if missing and project
+        else "specproof status"
+        if project
+        else "specproof init"
+    )
+    return Outcome({"hosts": hosts}, problems[0].next if problems else step, problems, warnings)
+
+
+def host_names(typed: Sequence[str]) -> list[str]:
+    names = [
+        name.strip().lower().removesuffix("-code").removesuffix("-cli") for word in typed for name in word.split(",")
+    ]
+    if unknown := [name for name in names if name not in (*HOSTS, "all", "none")]:
+        raise refuse(
+            "usage", f"there is no host {listing(unknown)}; the hosts are {listing(HOSTS)}", "specproof install --help"
+        )
+    return [name for name in HOSTS if name in names or "all" in names]
+
+
+def _installation(project: Project | None) -> Installation:
+    return Installation(project.layout.root if project else None)
+
+
+def _carry_out(project: Project | None, installation: Installation, plan: Plan, summary: str, dry_run: bool) -> Outcome:
+    if project and not dry_run:
+        _land(project, installation, plan, summary)
+    elif not dry_run:
+        with locks.lock(folders.cache() / "install.lock"):
+            installation.apply(plan)
+    data = {
+        "files": [{"file": installation.shown(step.file), "action": step.action} for step in plan.steps],
+        "dry_run": dry_run,
+    }
+    problems = [problem for problem in plan.left_alone if problem.code != "host.edited"]
+    return Outcome(
+        data, "specproof doctor", problems, [problem for problem in plan.left_alone if problem not in problems]
+    )
+
+
+def _land(project: Project, installation: Installation, plan: Plan, summary: str) -> None:
+    """Recorded as a landing, so that these files are not taken for part of the next change."""
+    with project.changing():
+        before = project.snapshots.take()
+        installation.apply(plan)
+        after = project.snapshots.take()
+        if after.source != before.source:
+            change = SourceChange(before.source, after.source)
+            operation = Operation(
+                kind="install",
+                summary=summary,
+                change=change,
+                commit=commit.plan(project, f"chore: {summary}"),
+                restore_point=after.whole,
+            )
+            commit.if_granted(project, project.perform(operation))
+
+
+def _cautions(installation: Installation, hosts: dict[str, Choice]) -> list[Problem]:
+    cautions = []
+    if hosts and not shutil.which("specproof"):
+        message = "`specproof` is not on the PATH, so agents cannot call it and no hook will run"
+        cautions.append(Problem("host.caveat", message, "install it as a tool (uv tool install, pipx install)"))
+    has_both = len({HOSTS[name].locate(HOSTS[name].skills, installation.project) for name in hosts}) > 1 and bool(
+        {"claude", "continue"} & hosts.keys()
+    )
+    if has_both and (readers := [HOSTS[name].title for name in hosts if HOSTS[name].also_reads_claude_skills]):
+        message = f"{listing(readers)} reads .claude/skills as well as .agents/skills, and may list each skill twice"
+        cautions.append(Problem("host.duplicate", message, "the two copies are the same, so either may be used"))
+    return cautions
+
+
+def _examine(project: Project | None, name: str, scopes: dict[str, Installation]) -> Data:
+    host = HOSTS[name]
+    installed = [scope for scope, installation in scopes.items() if name in installation.hosts]
+    hooked = bool(shutil.which("specproof")) and any(scopes[scope].has_hooks(name) for scope in installed)
+    heard = agent_session.last_heard(project, name) if project else 0
+    return {
+        "name": name,
+        "title": host.title,
+        "detected": host.is_present(project.layout.root if project else None),
+        "installed": installed,
+        "current": bool(installed) and all(scopes[scope].is_current(name) for scope in installed),
+        "tested": "run" if host.was_run else "read only",
+        "proof": "enforced",
+        "approval": "enforced" if host.has_marker or hooked else "not enforced",
+        "guard": "enforced" if hooked else "advice only",
+        "hooks_last_ran": datetime.fromtimestamp(heard, UTC).isoformat(timespec="seconds") if heard else "",
+        "caveat": host.caveat,
+    }

@@ -1,0 +1,1 @@
+"""`specproof hook HOST EVENT`: what an agent host calls around its own events."""

@@ -1,0 +1,70 @@
+"""The hooks that need the engine. None of them runs a project's commands, and each may be fired twice."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+
+from specproof.engine import agent_session, resume
+from specproof.engine.project import Project
+from specproof.guard.places import Finding
+from specproof.hook.events import Event, Reply
+from specproof.store.layout import Layout
+
+# The whole message, and nothing else, must be the command.
+_APPROVAL = re.compile(r"specproof approve (?P<what>[^\s-][^\n]*?)(?: --for[ =](?P<time>\S+)| --yes| -y)*")
+
+
+def prepare_for_tool(event: Event, where: Layout, found: Sequence[Finding]) -> None:
+    session = _session(event, where)
+    if any(finding.destroys for finding in found):
+        session.snapshot_before(" ".join(event.commands))
+    if event.starts_subagent:
+        session.subagent_starts(_call(event))
+    if event.writes and (folder := next((finding.folder for finding in found if finding.folder), "")):
+        session.asked_about(_call(event), folder)
+
+
+def _session_start(event: Event, where: Layout) -> Reply:
+    _session(event, where).begin(event.host)
+    return Reply(context=resume.view(Project(where), with_advice=True))
+
+
+def _prompt(event: Event, where: Layout) -> Reply:
+    # Gemini CLI puts the session-start hook's text in front of the first prompt.
+    prompt = re.sub(r"(?s)\A\s*<hook_context>.*?</hook_context>", "", event.text("prompt")).strip()
+    if prompt.startswith("<task-notification>"):
+        return Reply(context=_session(event, where).subagent_ended(""))
+    typed = _APPROVAL.fullmatch(prompt.strip("`"))
+    if not typed or event.payload.get("agent_id") or os.environ.get("SPECPROOF_TICKET"):
+        return Reply()
+    return Reply(context=_session(event, where).approve(typed["what"].strip("'\""), typed["time"] or ""))
+
+
+def _post_tool(event: Event, where: Layout) -> Reply:
+    session = _session(event, where)
+    if event.ends_subagent:
+        return Reply(context=session.subagent_ended(_call(event)))
+    session.went_ahead(_call(event))
+    return Reply()
+
+
+def _stop(event: Event, where: Layout) -> Reply:
+    is_busy = any(event.payload.get(key) for key in ("stop_hook_active", "loop_count", "background_tasks"))
+    was_interrupted = event.text("status") in ("aborted", "error")
+    return Reply() if is_busy or was_interrupted else Reply(go_on=_session(event, where).reminder())
+
+
+def _session(event: Event, where: Layout) -> agent_session.AgentSession:
+    return agent_session.AgentSession(Project(where), event.session)
+
+
+def _call(event: Event) -> str:
+    return event.text("tool_use_id") or repr(sorted(event.arguments.items()))
+
+
+HANDLERS: dict[str, Callable[[Event, Layout], Reply]] = {
+    "session-start": _session_start,
+    "prompt": _prompt,
+    "post-tool": _post_tool,
+    "stop": _stop,
+}

@@ -1,0 +1,10 @@
+"""The project's notes: Markdown that people and agents write, and that packets point to."""
+
+from specproof.store.layout import FOLDER, Layout
+
+NOTES = f"{FOLDER}/notes"
+VISION, DESIGN, CONTRACTS = f"{NOTES}/vision.md", f"{NOTES}/design.md", f"{NOTES}/contracts"
+
+
+def files(layout: Layout, folder: str = NOTES) -> list[str]:
+    return sorted(path.relative_to(layout.root).as_posix() for path in (layout.root / folder).rglob("*.md"))
