@@ -263,3 +263,12 @@ def test_an_unknown_or_missing_worker_is_refused_before_any_claim(plain):
     assert "worker.unknown" in plain("run", "--worker", "nobody", exit=1).codes
     assert "worker.missing" in plain("run", "--worker", "claude", exit=1, env={"PATH": "/nowhere"}).codes
     assert plain.status(id) == "todo"
+
+
+def test_a_named_ticket_that_cannot_be_run_says_why(plain):
+    first = plain.new("First")
+    second = plain.new("Second", "--dep", first)
+    assert plain("run", second, "--worker-cmd", "true", exit=1).codes == {"ticket.waiting"}
+    plain("start", first)
+    assert plain("run", first, "--worker-cmd", "true", exit=1).codes == {"ticket.claimed"}
+    assert plain("run", "--worker-cmd", "true").data["tickets"] == []

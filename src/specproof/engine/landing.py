@@ -49,12 +49,10 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     problems = [*problems, *verdict.problems, *_standing_problems(project, board, work), *_unexplained(work, verdict)]
     data = _facts(work, verdict)
     if problems or dry_run:
-        if work.is_in_place or not _unexplained(work, verdict):
+        if work.is_in_place:
             mend = "restore those tests, or a person will have to review them"
-            problems += (
-                regression.concern_problems(verdict.concerns, mend, needs_person=True, setup_files=verdict.setup_files)
-                if problems or verdict.concerns
-                else []
+            problems += regression.concern_problems(
+                verdict.concerns, mend, needs_person=True, setup_files=verdict.setup_files
             )
         status = board.status.get(id, "refused" if problems else "todo")
         return Outcome(data | {"status": status, "landed": False, "dry_run": dry_run}, "", problems, verdict.warnings)

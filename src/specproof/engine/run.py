@@ -198,41 +198,39 @@ def _free_workspace(project: Project) -> Iterator[Workspace]:
 
 def _left_over(project: Project, board: Board, named: str, *, stopped: bool) -> Iterator[Problem]:
     """Why the run is not the end of the story."""
-    ids = [
-        id for id in (board.family(named) if named in board.cards else board.cards) if board.status[id] not in CLOSED
-    ]
-    if named and board.status.get(named) == "dropped":
+    if board.status.get(named) == "dropped":
         yield Problem("ticket.closed", f"{named} was dropped", f"specproof reopen {named}")
-    notable = [
-        id
-        for id in ids
-        if board.status[id] in ("review", "blocked")
-        or named
-        or board.spec_problem(board.cards[id])
-        or id in board.holds
-    ]
-    for id in notable[: overview.SHORT_ROWS]:
-        claim = claim_files.load(project.layout, id)
-        if board.status[id] == "review":
-            yield from landing.review_problems(project, board, id)
-        elif claim and claim.state == "blocked":
-            yield from claim.problems
-            if claim.answer.outcome == "done":
-                tries, kept = count(claim.tries, "try", "tries"), attempt.folder_of(project, id)
-                message = f"{id} is blocked after {tries}; its work is kept in {kept}"
-                yield Problem("ticket.blocked", message, f"specproof run {id}")
-        elif stopped:
-            continue
-        elif obstacles := [p for p in board.obstacles(id) if p.code != "ticket.children_open"]:
-            yield from (
-                problem
-                for problem in obstacles
-                if id == named
-                or problem.code != "ticket.waiting"
-                or not board.children.get(named)
-                or not set(board.cards[id].deps) <= set(ids)
+    wanted = board.family(named) if named in board.cards else list(board.cards)
+    unfinished = [id for id in wanted if board.status[id] not in CLOSED]
+    for id in [id for id in unfinished if board.status[id] in ("review", "blocked")][: overview.SHORT_ROWS]:
+        yield from landing.review_problems(project, board, id) if id in board.receipts else _why_blocked(project, id)
+    if stopped:
+        return
+    waiting = [id for id in unfinished if board.status[id] not in ("review", "blocked")]
+    # Waiting for another ticket of this run is explained by that ticket's own problem.
+    explained = set(unfinished)
+    obstacles = (
+        problem
+        for id in waiting
+        for problem in board.obstacles(id)
+        if problem.needs_person
+        or (named and problem.code != "ticket.children_open" and explained.isdisjoint(board.cards[id].deps))
+    )
+    yield from list(dict.fromkeys(obstacles))[: overview.SHORT_ROWS]
+    yield from (
+        claims.claimed(project, board, id)
+        for id in waiting
+        if named and id in board.holds and not any(board.obstacles(id))
+    )
+    if unfinished and not board.ready:
+        yield from [fault for fault in board.faults() if fault.code.startswith("graph.")][: overview.SHORT_ROWS]
+
+
+def _why_blocked(project: Project, id: str) -> Iterator[Problem]:
+    if claim := claim_files.load(project.layout, id):
+        yield from claim.problems
+        if claim.answer.outcome == "done":
+            tries, kept = count(claim.tries, "try", "tries"), attempt.folder_of(project, id)
+            yield Problem(
+                "ticket.blocked", f"{id} is blocked after {tries}; its work is kept in {kept}", f"specproof run {id}"
             )
-        elif claim and named:
-            yield claims.claimed(project, board, id)
-    if not named and not stopped and not board.ready:
-        yield from (fault for fault in board.faults()[: overview.SHORT_ROWS] if fault.code.startswith("graph."))

@@ -114,11 +114,11 @@ class _Parser:
 
     def subshell(self) -> Compound:
         if self.text.startswith("(", self.at) and (inner := self.arithmetic(self.at + 1)):
-            return Compound("test", [], [(inner,)], [])
-        return Compound("subshell", [self.closed_by(")")], [], [])
+            return Compound("test", [], [(inner,)])
+        return Compound("subshell", [self.closed_by(")")], [])
 
     def group(self) -> Compound:
-        return Compound("group", [self.closed_by("}")], [], [])
+        return Compound("group", [self.closed_by("}")], [])
 
     def branches(self) -> Compound:
         """The first body always runs. Each of the others may."""
@@ -128,10 +128,10 @@ class _Parser:
         if self.take("else"):
             bodies.append(self.script(("fi",)))
         self.expect("fi")
-        return Compound("branches", bodies, [], [])
+        return Compound("branches", bodies, [])
 
     def loop(self) -> Compound:
-        return Compound("loop", [self.closed_by("do"), self.closed_by("done")], [], [])
+        return Compound("loop", [self.closed_by("do"), self.closed_by("done")], [])
 
     def for_loop(self) -> Compound:
         self.skip()
@@ -147,7 +147,7 @@ class _Parser:
         self.take(";")
         self.skip_lines()
         self.expect("do")
-        return Compound("for", [self.closed_by("done")], words, [], name)
+        return Compound("for", [self.closed_by("done")], words, name)
 
     def case(self) -> Compound:
         words = [self.next_word()]
@@ -165,7 +165,7 @@ class _Parser:
             if self.ahead() != "esac":
                 self.take(self.ahead())
             self.skip_lines()
-        return Compound("branches", bodies, words, [])
+        return Compound("branches", bodies, words)
 
     def test(self) -> Compound:
         words = []
@@ -176,7 +176,7 @@ class _Parser:
                 words.append(word)
             else:
                 self.at += 1
-        return Compound("test", [], words, [])
+        return Compound("test", [], words)
 
     def function(self, name: str = "") -> Compound:
         self.descend()
@@ -188,7 +188,7 @@ class _Parser:
         if isinstance(body, Simple):
             raise Unreadable("a function has no body")
         self.depth -= 1
-        return Compound("function", [[Step([body], ";")]], [], [], name)
+        return Compound("function", [[Step([body], ";")]], [], name)
 
     def redirect(self) -> Redirect | None:
         self.skip()

@@ -8,24 +8,25 @@ class Text(NamedTuple):
     quoted: bool
 
 
-class Variable(NamedTuple):
-    name: str
-    quoted: bool
-    operator: str = ""
-    argument: "Word" = ()
+# The recursive parts are plain classes: a forward reference in a NamedTuple starts Python's compiler, at a cost of
+# several milliseconds on every tool call.
+class Variable:
+    def __init__(self, name: str, quoted: bool, operator: str = "", argument: "Word" = ()) -> None:
+        self.name, self.quoted, self.operator, self.argument = name, quoted, operator, argument
 
 
-class Substitution(NamedTuple):
+class Substitution:
     """`$(...)`, backticks, or `<(...)`."""
 
-    script: "Script"
-    is_file: bool = False
+    def __init__(self, script: "Script", is_file: bool = False) -> None:
+        self.script, self.is_file = script, is_file
 
 
-class Opaque(NamedTuple):
+class Opaque:
     """Arithmetic or an array: its value is not followed, but the commands inside it are."""
 
-    inner: "Word"
+    def __init__(self, inner: "Word") -> None:
+        self.inner = inner
 
 
 Word = tuple[Text | Variable | Substitution | Opaque, ...]
@@ -44,13 +45,12 @@ class Simple(NamedTuple):
     redirects: list[Redirect]
 
 
-class Compound(NamedTuple):
-    kind: str
-    """`subshell`, `group`, `branches`, `loop`, `for`, `function` or `test`."""
-    bodies: list["Script"]
-    words: list[Word]
-    redirects: list[Redirect]
-    name: str = ""
+class Compound:
+    """`kind` is subshell, group, branches, loop, for, function or test."""
+
+    def __init__(self, kind: str, bodies: list["Script"], words: list[Word], name: str = "") -> None:
+        self.kind, self.bodies, self.words, self.name = kind, bodies, words, name
+        self.redirects: list[Redirect] = []
 
 
 class Step(NamedTuple):

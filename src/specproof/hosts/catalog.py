@@ -35,7 +35,8 @@ class Host(NamedTuple):
 
     def folder(self) -> Path:
         if self.home_variable and (moved := os.environ.get(self.home_variable)):
-            return Path(moved)
+            # Gemini CLI's variable stands for the home folder, the others' for the host's own.
+            return Path(moved, self.home) if self.home == ".gemini" else Path(moved)
         if self.home.startswith(".config/") and (moved := os.environ.get("XDG_CONFIG_HOME")):
             return Path(moved, self.home.removeprefix(".config/"))
         return Path.home() / self.home
@@ -77,7 +78,7 @@ HOSTS = {
         caveat="it skips hooks without a word until you approve them in its /hooks screen",
     ),
     "gemini": Host(
-        "Gemini CLI", ("gemini",), ".gemini", (".gemini", "GEMINI.md"),
+        "Gemini CLI", ("gemini",), ".gemini", (".gemini", "GEMINI.md"), "GEMINI_CLI_HOME",
         instructions=("GEMINI.md", "$/GEMINI.md"),
         hooks=(".gemini/settings.json", "$/settings.json"),
         mcp=(".gemini/settings.json", "$/settings.json"),
