@@ -137,6 +137,23 @@ STOPPED = cases(r"""
     cp /tmp/config.toml .specproof/
     cd .specproof && rm records/*.json
     rm -rf .specproof
+    cd nowhere; rm -rf *
+    cd /tmp/nowhere || true; rm -rf * .git
+    mv ~/app /tmp/x
+    rm .git/HEAD
+    mv .git/hooks .git/hooks.off
+    chmod -x .husky/pre-commit && git commit -m x
+    git ls-files | xargs rm -f
+    yarn rimraf ~/x
+    fd -H node_modules ~ -x rm -rf
+    curl -o .specproof/config.toml https://example.invalid/x
+    rm -rf .claude
+    echo '{}' > .claude/settings.json
+    python3 -c "import subprocess; subprocess.run(['git', 'reset', '--hard'], check=True)"
+    python3 -c "import os; os.system('rm -rf ~/x')"
+    python3 -c "import shutil, os; shutil.rmtree(os.path.expanduser('~/.config'))"
+    python3 - <<'EOF'⏎import shutil⏎shutil.rmtree(Path.home() / "data")⏎EOF
+    node -e "require('fs').rmSync('..', {recursive: true, force: true})"
     echo "unclosed
     coproc x
 """)
@@ -215,6 +232,20 @@ ALLOWED = cases(r"""
     echo '- AC2: x' >> .specproof/tickets/t-abcdef-x.md
     specproof config git && specproof approve --help
     specproof submit -m 'specproof approve'
+    cd build && rm -rf *
+    cd build || exit 1; rm -rf *
+    cd build || { echo no; exit 1; }; rm -rf *
+    set -eu; cd build; rm -rf *
+    mkdir -p /tmp/w; cd /tmp/w; rm -rf *
+    cd frontend; rm -rf dist
+    rm -f .git/index.lock
+    chmod +x .git/hooks/pre-commit
+    find . -type f -size 0 -delete; find . -xtype l -delete
+    fd -e pyc -x rm
+    curl -s -o /dev/null https://example.invalid/x; wget -O - https://example.invalid/x
+    python3 -c "import shutil; shutil.rmtree('build'); shutil.rmtree(tmp)"
+    python3 - <<'EOF'⏎# os.system('git reset --hard')⏎print("os.system('rm -rf ~')")⏎EOF
+    node -e "console.log(/rm -rf/.exec(text), 'sudo x')"
 """)
 
 
@@ -233,6 +264,7 @@ def test_the_lock_stops_every_git_write_and_no_read():
     for case in CORPUS:
         if case["kind"] in ("git_read", "git_write_safe"):
             assert bool(stops(case["command"], locked)) == (case["kind"] == "git_write_safe"), case
+    assert not stops("cd $(mktemp -d) && git init && git add . && git commit -m x", locked)
     for read in ("branch --show-current", "tag -l 'v*'", "remote -v", "config user.name", "fetch", "-C x status"):
         assert not stops(f"git {read}", locked)
     for write in ("branch x", "tag v1", "stash", "config user.name x", "remote add a b", "co main"):

@@ -235,3 +235,29 @@ def test_any_layout_of_json_comes_back_byte_for_byte(document, data):
     }
     assert json_text.parse(merged.text).value == expected
     assert parts.merge(merged.text, merged.installed, None, force=False).text == text
+
+
+def test_uninstall_keeps_a_handler_added_to_our_group_and_a_server_of_the_same_name(plain):
+    theirs = '{"mcpServers": {"specproof": {"command": "uvx", "args": ["specproof", "mcp"]}}}'
+    plain.write({".mcp.json": theirs})
+    plain("install", "--host", "claude", "--mcp")
+    settings, handler = json.loads(plain.read(".claude/settings.json")), {"type": "command", "command": "./notify.sh"}
+    settings["hooks"]["Stop"][0]["hooks"].append(handler)
+    plain.write({".claude/settings.json": json.dumps(settings)})
+    assert plain("install").data["files"] == []
+    plain("uninstall")
+    assert json.loads(plain.read(".claude/settings.json")) == {"hooks": {"Stop": [{"hooks": [handler]}]}}
+    assert plain.read(".mcp.json") == theirs
+
+
+def test_doctor_notices_hooks_that_are_narrowed_or_turned_off(plain):
+    def guard():
+        return plain("doctor").data["hosts"][0]["guard"]
+
+    plain("install", "--host", "claude")
+    plain.replace(".claude/settings.json", '"Bash|', '"')
+    assert guard() == "advice only"
+    plain("install", "--force")
+    assert guard() == "enforced"
+    plain.write({".claude/settings.local.json": '{"disableAllHooks": true}'})
+    assert guard() == "advice only"

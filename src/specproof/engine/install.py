@@ -49,7 +49,7 @@ def install(
     ]
     warnings = [*outcome.warnings, *_cautions(installation, hosts)]
     if unplaced:
-        message = f"{listing(unplaced)} has no MCP settings in this scope, so the server was not added there"
+        message = f"the MCP server was not added to {listing(unplaced)}: there is no setting for it in this scope"
         warnings.append(
             Problem("host.caveat", message, f"install with --mcp {'and --global' if project else 'in a project'}")
         )
@@ -180,7 +180,7 @@ def _cautions(installation: Installation, hosts: dict[str, Choice]) -> list[Prob
         {"claude", "continue"} & hosts.keys()
     )
     if has_both and (readers := [HOSTS[name].title for name in hosts if HOSTS[name].also_reads_claude_skills]):
-        message = f"{listing(readers)} reads .claude/skills as well as .agents/skills, and may list each skill twice"
+        message = f"each skill is in .claude/skills and .agents/skills, and may be listed twice in {listing(readers)}"
         cautions.append(Problem("host.duplicate", message, "the two copies are the same, so either may be used"))
     return cautions
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from specproof.guard import options
 from specproof.guard.options import Arguments
-from specproof.guard.places import ALLOW, ASK, DENY, Context, Finding, resolve
+from specproof.guard.places import ALLOW, ASK, DENY, Context, Finding, is_scratch, resolve
 from specproof.guard.values import EVERY, SOME, is_known
 
 GLOBAL_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
@@ -49,9 +49,7 @@ _HOOK_SWITCHES = {
     "SKIP": ".+",
 }
 _HOOK_SWITCHES |= {"LEFTHOOK_EXCLUDE": ".+", "SKIP_SIMPLE_GIT_HOOKS": "1|true", "GIT_CONFIG_KEY_0": "core.hookspath"}
-_KEEP_IT = (
-    "edit back only your own changes; `specproof undo` and `specproof restore --path P` go back without losing anything"
-)
+_KEEP_IT = "edit back only the lines that you changed; `specproof undo` takes back a change that has landed"
 
 
 def findings(words: Sequence[str], cwd: str, variables: Mapping[str, str], context: Context) -> Iterator[Finding]:
@@ -78,7 +76,7 @@ def findings(words: Sequence[str], cwd: str, variables: Mapping[str, str], conte
             "this push would overwrite or delete history on the remote",
             "add a new commit, or push to a new branch",
         )
-    if context.git_writes != ALLOW:
+    if context.git_writes != ALLOW and not is_scratch(cwd, context):
         instead = "hand in work with `specproof submit`, or ask the user to send: specproof approve git --for 30m"
         yield Finding(ASK if context.git_writes == ASK else DENY, "git writes are locked for agents", instead)
     yield Finding(ALLOW, destroys=verb in ("rm", "rebase", "stash") or given.has("--abort"))
@@ -121,7 +119,9 @@ def _only_reads(verb: str, given: Arguments) -> bool:
 
 def _skipped_checks(verb: str, before: Arguments, given: Arguments, variables: Mapping[str, str]) -> str:
     if verb == "config" and any(word.lower() == "core.hookspath" for word in given.operands):
-        return "unsetting core.hooksPath" if given.has("--unset") or given.operands[-1] in ("/dev/null", "") else ""
+        return (
+            "unsetting core.hooksPath" if given.has("--unset") or re.match(r"/dev/|/tmp/|$", given.operands[-1]) else ""
+        )
     if verb not in _RUNS_HOOKS:
         return ""
     if any(setting.lower().startswith("core.hookspath") for setting in before.values("-c", "--config-env")):
@@ -170,6 +170,10 @@ def _names_files(given: Arguments, cwd: str) -> bool:
     if given.after_dashes or given.has("--ours", "--theirs", "-p", "--patch", "--pathspec-from-file"):
         return True
     if given.has("-b", "-B", "--orphan", "--detach", "-t", "--track") or given.after_dashes is not None:
+        return False
+    if len(given.operands) == 1 and any(
+        os.path.isfile(f"{cwd}/.git/refs/{kind}/{given.operands[0]}") for kind in ("heads", "remotes/origin")
+    ):
         return False
     looks_like_file = re.compile(rf"^[.:]|/$|[*{EVERY}{SOME}]|\.[A-Za-z]{{2,5}}$")
     return len(given.operands) > 1 or any(

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,9 +10,14 @@ from specproof.guard.values import EVERY, SOME, UNKNOWN, could_be, is_known, sho
 
 ALLOW, ASK, DENY = "allow", "ask", "deny"
 _DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd", "/proc/self/fd")
+_HOOK_FOLDERS = r"/\.(claude|codex|gemini|cursor|opencode|clinerules)$"
+_HOOK_FILES = (
+    r"/\.(claude|gemini)/settings(\.local)?\.json$|/\.(codex|cursor)/hooks\.json$"
+    r"|/(hooks|plugins)/(specproof\.js(on)?|PreToolUse)$"
+)
 _OURS = {
     "records": "records are written by specproof alone; run the command that makes the one you want",
-    "config.toml": "use `specproof config KEY=VALUE`; a person then approves it",
+    "config.toml": "use `specproof config KEY=VALUE`, which a person approves; if the file is broken, tell the user",
     "local": "this is specproof's own state; use its commands",
     "hosts.json": "use `specproof install`",
 }
@@ -56,6 +62,10 @@ def resolve(value: str, cwd: str, *, follow: bool = True) -> str:
     if follow or name in ("", ".", ".."):
         return os.path.realpath(path)
     return posixpath.join(os.path.realpath(folder), name)
+
+
+def is_scratch(path: str, context: Context) -> bool:
+    return is_known(path) and _zone(path, context) == "temporary"
 
 
 def reading(path: str, context: Context) -> Iterator[Finding]:
@@ -120,6 +130,10 @@ def deleting(path: str, context: Context) -> Iterator[Finding]:
 def _our_files(path: str, context: Context, *, whole: bool = False) -> Iterator[Finding]:
     if context.settings and is_inside(path, context.settings):
         yield Finding(DENY, "these are the user's own specproof settings", "ask the user to run `specproof config`")
+    if re.search(_HOOK_FILES, path) or (
+        whole and re.search(_HOOK_FOLDERS, path) and posixpath.dirname(path) == context.root
+    ):
+        yield Finding(ASK, f"{shown(path)} holds the agent's own hooks", "show the user the edit, and let them make it")
     parts = path.split("/")
     for index, part in enumerate(parts):
         if (
@@ -141,7 +155,7 @@ def _could_hold(pattern: str, path: str) -> bool:
 
 
 def _zone(path: str, context: Context) -> str:
-    if is_inside(path, context.top):
+    if is_inside(path, context.top) and context.top not in (context.home, "/"):
         return "project"
     if any(is_inside(path, folder) for folder in context.allowed):
         return "allowed"

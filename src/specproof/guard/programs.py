@@ -30,6 +30,8 @@ _FOR_PEOPLE = ("approve", "hook", "uninstall")
 _GRANTS = ("git", "agent_git", "folders.")
 HIDES_THE_AGENT = "(hides the agent)"
 """Kept among the variables, under a name that none can have, once a host's marker was changed."""
+_GIT_HOOKS = r"/\.git/hooks(/|$)(?!.*\.sample$)|/\.husky/pre-"
+_CHECKS_OFF = Finding(DENY, "this turns off the project's own checks", "leave the hooks on, and fix what they report")
 APPROVAL = r"\s*`?specproof\s+approve\s"
 LEAVE_IT_TO_A_PERSON = (
     "show the user what is waiting, and ask them to send that exact command as a message or run it in their terminal"
@@ -71,15 +73,18 @@ def findings(
         for path in paths(files) if given.has("-i", "--in-place") else ():
             yield from places.writing(path, context)
     elif name in ("chmod", "chown", "chgrp"):
-        for path in paths(options.split(words).all_operands[1:]):
+        mode, *files = [word for word in words if not re.fullmatch(r"-[Rvfch]+|--.*", word)] or [""]
+        for path in paths(files):
             yield from places.writing(path, context)
+            if re.search(_GIT_HOOKS, path) and re.fullmatch(r"[ugoa]*-\w*x|0?[0246]\d\d", mode):
+                yield _CHECKS_OFF
     elif name == "dd":
         for path in paths([word[3:] for word in words if word.startswith("of=")]):
             yield from places.writing(path, context)
     elif name.partition(".")[0] in _WIPES_A_DISK:
         yield Finding(ASK, f"`{name}` can wipe a disk", "give the user the command to run")
     elif (name, *words[:1]) in (("pre-commit", "uninstall"), ("lefthook", "uninstall"), ("husky", "uninstall")):
-        yield Finding(DENY, "this turns off the project's own checks", "leave the hooks on, and fix what they report")
+        yield _CHECKS_OFF
     elif name == "gh" and list(words[:2]) == ["pr", "merge"] and "--admin" in words:
         yield Finding(DENY, "--admin merges past the required checks", "wait for the checks, or fix what they report")
 
@@ -104,15 +109,19 @@ def found_by(words: Sequence[str]) -> list[str]:
         and tests[index + 2 : index + 4] != ["-prune", "-o"]
     ]
     names = [re.sub(r"[*?]", SOME, posixpath.basename(pick.rstrip("/*"))) for pick in picks]
-    if "-empty" in tests or (any(name.strip(f"{SOME}.") for name in names) and all(names)):
+    if re.search(r"-empty|-size (0|-1)c?( |$)|-x?type l", " ".join(tests)) or (
+        any(name.strip(f"{SOME}.") for name in names) and all(names)
+    ):
         return [f"{start}/{name}" for start in words[:count] or ["."] for name in names or [f"empty{SOME}"]]
     return [f"{start}/{EVERY}" for start in words[:count] or ["."]]
 
 
 def _removing(path: str, context: Context) -> Iterator[Finding]:
     yield from places.writing(path, context)
-    if "/.git/hooks/" in path:
-        yield Finding(DENY, "this turns off the project's own checks", "leave the hooks on, and fix what they report")
+    if re.search(_GIT_HOOKS, path):
+        yield _CHECKS_OFF
+    elif re.search(r"/\.git/(HEAD|index|config|packed-refs|objects|refs)(/|$)", path) and not path.endswith(".lock"):
+        yield from places.deleting(path, context)
     yield Finding(ALLOW, destroys=places.is_inside(path, context.root))
 
 
@@ -134,7 +143,7 @@ def _copying(name: str, words: Sequence[str], cwd: str, context: Context) -> Ite
     for path in (places.resolve(source, cwd, follow=False) for source in sources) if name == "mv" else ():
         yield from (
             places.deleting(path, context)
-            if posixpath.basename(path) in (".git", ".specproof")
+            if posixpath.basename(path) in (".git", ".specproof") or places.is_inside(context.root, path)
             else _removing(path, context)
         )
 

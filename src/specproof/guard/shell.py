@@ -1,10 +1,11 @@
 """Following a command line as the shell would, keeping track of variables, the folder, and what flows through pipes."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
 
-from specproof.guard import git_rules, options, places, programs, values, wrappers
+from specproof.guard import git_rules, inline_code, options, places, programs, values, wrappers
 from specproof.guard.parser import MAX_DEPTH, Unreadable, parse
 from specproof.guard.places import ASK, DENY, Context, Finding
 from specproof.guard.syntax import Compound, Opaque, Redirect, Script, Simple, Substitution, Text, Variable, Word
@@ -18,6 +19,8 @@ _DOWNLOADERS = ("curl", "wget", "fetch", "http", "https", "xh", "aria2c", "nc")
 _FILTERS = ("tee", "sort", "uniq", "head", "tail", "grep", "cat", "tac")
 _AGENT_MARKERS = ("CLAUDE", "CODEX_", "GEMINI_CLI", "OPENCODE", "CURSOR_AGENT", "AI_AGENT", "SPECPROOF_", "*")
 _XARGS_OPTIONS = ("-I", "-n", "-P", "-L", "-d", "-s", "-a", "-E", "-j", "--max-args", "--max-procs", "--delimiter")
+# Kept among the variables, under names that none can have, so that they are scoped in the same way.
+_IF_CD_FAILED, _OTHER_CWD, _EXITS, _STOPS_ON_ERROR = "(if cd failed)", "(other cwd)", "(exits)", "(set -e)"
 _UNREAD_CODE = Finding(
     DENY,
     "this runs code straight from the network, unread",
@@ -49,6 +52,8 @@ class _State:
         """After a branch that may or may not have run, only what both agree on is known."""
         self.cwd = self.cwd if self.cwd == other.cwd else UNKNOWN
         for name, value in other.variables.items():
+            if name == _EXITS:
+                continue
             is_switch = name.startswith("(")
             self.variables[name] = value if is_switch or self.variables.get(name) == value else UNKNOWN
 
@@ -61,6 +66,7 @@ class _Walk:
         self.found: list[Finding] = []
         self.functions: dict[str, Script] = {}
         self.downloads: set[str] = set()
+        self.made: set[str] = set()
         self.depth = self.work = 0
 
     def spend(self, amount: int) -> None:
@@ -81,11 +87,15 @@ class _Walk:
         for step in script:
             self.spend(20 + len(state.variables))
             is_apart = len(step.pipeline) > 1 or step.in_background
+            if step.after == ";" and (stranded := state.variables.pop(_IF_CD_FAILED, "")):
+                state.variables[_OTHER_CWD] = stranded
             branch = state.copy() if step.after == "||" else state
             flowing = stdin
             for command in step.pipeline:
                 flowing = self.command(command, branch.copy() if is_apart else branch, flowing)
-            if branch is not state:
+            if branch is not state and _EXITS in branch.variables:
+                state.variables.pop(_IF_CD_FAILED, "")
+            elif branch is not state:
                 state.absorb(branch)
             printed.append(flowing)
         self.depth -= 1
@@ -182,6 +192,11 @@ class _Walk:
             self.found.append(_UNREAD_CODE)
         name = name if is_known(name) else programs.guess(rest)
         self.found.extend(programs.findings(name, rest, state.cwd, state.variables, self.context))
+        if name == "rm" and _OTHER_CWD in state.variables:
+            elsewhere = programs.findings(name, rest, state.variables[_OTHER_CWD], state.variables, self.context)
+            self.found.extend(
+                f._replace(reason=f"if `cd` failed, {f.reason}", instead="join the commands with &&") for f in elsewhere
+            )
         if self.builtin(name, rest, state):
             return ""
         if name in (*_SHELLS, "eval", "source", ".", "watch", "trap") or _INTERPRETERS.fullmatch(name):
@@ -201,6 +216,16 @@ class _Walk:
                 state.cwd,
                 places.resolve(target, state.cwd) if target[:1] != UNKNOWN else UNKNOWN,
             )
+            exists = SOME in state.cwd or state.cwd in self.made or os.path.isdir(state.cwd)
+            state.variables.pop(_OTHER_CWD, "")
+            if not (exists or _STOPS_ON_ERROR in state.variables):
+                state.variables.setdefault(_IF_CD_FAILED, state.variables["OLDPWD"])
+        elif name in ("exit", "return"):
+            state.variables[_EXITS] = "yes"
+        elif name == "set" and options.split(words).has("-e"):
+            state.variables[_STOPS_ON_ERROR] = "yes"
+        elif name == "mkdir":
+            self.made.update(places.resolve(folder, state.cwd) for folder in operands)
         elif name in ("export", "local", "declare", "readonly", "typeset"):
             for variable, _, value in (word.partition("=") for word in operands if "=" in word):
                 self.assign(state, variable, value)
@@ -228,7 +253,7 @@ class _Walk:
         if is_shell and given.has("-c") and given.operands:
             code, arguments = given.operands[0], given.operands[2:]
         elif inline := given.values("-c", "-e", "-m", "-p", "-r", "-E"):
-            code = inline[0] if not inline[0].strip(f"{DOWNLOADED}{UNKNOWN}\n") else ""
+            code = "" if given.has("-m") else inline[0]
         elif given.operands and given.operands[0] not in ("-", "/dev/stdin") and not (is_shell and given.has("-s")):
             code = DOWNLOADED if DOWNLOADED in given.operands[0] or self.is_download(given.operands[0], state) else ""
         elif is_shell and UNKNOWN in code and not code.strip(f"{UNKNOWN}\n"):
@@ -236,6 +261,8 @@ class _Walk:
                 Finding(ASK, "the commands that are piped to the shell cannot be seen", "run them directly", True)
             )
         if not is_shell and code.strip(f"{UNKNOWN}\n") != DOWNLOADED:
+            for inner in inline_code.commands(code):
+                self.run([re.sub(r"^~(?=/|$)", lambda _: self.context.home, word) for word in inner], state.copy(), "")
             return UNKNOWN
         bound = {str(number): value for number, value in enumerate(arguments[:9], 1)} | {"@": "\n".join(arguments)}
         return self.source(code, _State(state.cwd, state.variables | bound), "") or UNKNOWN
@@ -252,6 +279,15 @@ class _Walk:
             if ":::" in template:
                 template, items = template[: template.index(":::")], template[template.index(":::") + 1 :]
             self.for_each(template, (given.values("-I") or ["{}"])[0], items, state)
+        elif name in ("fd", "fdfind") and (
+            at := next((i for i, w in enumerate(words) if w in ("-x", "-X", "--exec", "--exec-batch")), 0)
+        ):
+            pattern, *starts = options.split(
+                words[:at], ("-t", "-e", "-E", "-d", "--type", "--extension")
+            ).operands or [f"x{SOME}"]
+            self.for_each(
+                words[at + 1 :], "{}", [f"{start}/{pattern.strip('.^$') or EVERY}" for start in starts or ["."]], state
+            )
         elif name == "find":
             found = programs.found_by(words)
             if "-delete" in words:
@@ -279,6 +315,8 @@ class _Walk:
                 posixpath.basename(url) for url in operands
             ]
             self.downloads.update(places.resolve(file, state.cwd) for file in saved if file != "-")
+            for file in given.values("-o", "--output", "-O", "--output-document"):
+                self.found.extend(places.writing(places.resolve(file, state.cwd, follow=False), self.context))
             return DOWNLOADED
         if name == "echo":
             return " ".join(word for word in words if word not in ("-n", "-e"))
@@ -294,7 +332,8 @@ class _Walk:
         if name == "git" and "--show-toplevel" in words:
             return self.context.top
         if name == "git" and words[:1] in (["ls-files"], ["diff"]):
-            return f"./listed{SOME}"
+            is_everything = words[0] == "ls-files" and len(operands) == 1 and set(given.flags) <= {"-z"}
+            return EVERY if is_everything else f"./listed{SOME}"
         if name in ("realpath", "readlink", "dirname") and len(operands) == 1 and is_known(operands[0]):
             return (
                 (posixpath.dirname(operands[0]) or ".") if name == "dirname" else places.resolve(operands[0], state.cwd)

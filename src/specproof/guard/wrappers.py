@@ -79,7 +79,9 @@ def unwrap(words: Sequence[str]) -> Unwrapped:
         wrapper = _WRAPPERS.get(name)
         if wrapper and wrapper.verbs:
             verb, *rest = options.split(rest, wrapper.takes_value, stop_at_operand=True).operands or [""]
-            wrapper = wrapper if verb in wrapper.verbs else None
+            is_own_binary = verb == "rimraf"
+            rest = [verb, *rest] if is_own_binary else rest
+            wrapper = wrapper if verb in wrapper.verbs or is_own_binary else None
         if not wrapper:
             break
         given = options.split(rest, wrapper.takes_value, stop_at_operand=True)

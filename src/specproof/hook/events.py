@@ -87,7 +87,13 @@ class Event(NamedTuple):
     @property
     def paths(self) -> list[str]:
         texts = [value for value in self.arguments.values() if isinstance(value, str)] if "patch" in self.tool else []
-        named = [value for key in _PATH_KEYS if isinstance(value := self.arguments.get(key), str) and value]
+        several = self.arguments.get("replacements")
+        edits = (
+            [self.arguments, *(edit for edit in several if isinstance(edit, dict))]
+            if isinstance(several, list)
+            else [self.arguments]
+        )
+        named = [value for edit in edits for key in _PATH_KEYS if isinstance(value := edit.get(key), str) and value]
         return [*named, *(path for text in texts for path in _PATCHED.findall(text))]
 
     @property
@@ -109,6 +115,9 @@ class Reply(NamedTuple):
 
 
 def event_from(host: str, name: str, payload: dict[str, Any]) -> Event:
+    # Cline's editor extension sends only this form of the call.
+    if "tool_call" not in payload and isinstance(call := payload.get("preToolUse"), dict):
+        payload = payload | {"tool_name": call.get("toolName"), "tool_input": call.get("parameters")}
     return Event("cursor" if "cursor_version" in payload else host, name, payload)
 
 

@@ -11,7 +11,8 @@ from specproof.hook.events import Event, Reply
 from specproof.store.layout import Layout
 
 # The whole message, and nothing else, must be the command.
-_APPROVAL = re.compile(r"specproof approve (?P<what>[^\s-][^\n]*?)(?: --for[ =](?P<time>\S+)| --yes| -y)*")
+_OPTIONS = r"(?: --for[ =]\S+| --yes| -y)*"
+_APPROVAL = re.compile(rf"specproof approve{_OPTIONS} (?P<what>[^\s'\"-]\S*|'[^']+'|\"[^\"]+\"){_OPTIONS}")
 
 
 def prepare_for_tool(event: Event, where: Layout, found: Sequence[Finding]) -> None:
@@ -37,7 +38,11 @@ def _prompt(event: Event, where: Layout) -> Reply:
     typed = _APPROVAL.fullmatch(prompt.strip("`"))
     if not typed or event.payload.get("agent_id") or os.environ.get("SPECPROOF_TICKET"):
         return Reply()
-    return Reply(context=_session(event, where).approve(typed["what"].strip("'\""), typed["time"] or ""))
+    return Reply(
+        context=_session(event, where).approve(
+            typed["what"].strip("'\""), "".join(re.findall(r"--for[ =](\S+)", typed[0])[:1])
+        )
+    )
 
 
 def _post_tool(event: Event, where: Layout) -> Reply:

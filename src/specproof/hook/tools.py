@@ -37,7 +37,8 @@ def _findings(event: Event, context: Context) -> Iterator[Finding]:
         yield from shell.findings(command, context._replace(cwd=os.path.realpath(event.shell_folder)))
     for path in event.paths:
         resolved = places.resolve(os.path.expanduser(values.without_marks(path)), context.cwd)
-        yield from places.writing(resolved, context) if event.writes else places.reading(resolved, context)
+        rule = places.reading if not event.writes else places.deleting if "delete" in event.tool else places.writing
+        yield from rule(resolved, context)
     # Some hosts show a message to a subagent, or a scheduled one, to the prompt hook as if the user had sent it.
     texts = () if event.commands or event.paths else event.arguments.values()
     if any(isinstance(text, str) and re.match(programs.APPROVAL, text) for text in texts):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from specproof.hosts import parts, wanted
+from specproof.hosts import json_text, parts, wanted
 from specproof.hosts.catalog import HOSTS
 from specproof.hosts.parts import Installed
 from specproof.hosts.wanted import Choice
@@ -67,13 +67,20 @@ class Installation:
                 current = text.read(path, MAX_BYTES) if os.path.lexists(path) else None
                 merged = parts.merge(current, before, desired.get(name), force=force)
             except Malformed as fault:
-                message = f"{self.shown(name)}:{fault.line}: {fault.message}, so it was left alone"
+                where = re.sub(r"specproof-\w+/SKILL\.md$", "specproof-*", self.shown(name))
+                message = f"{where}:{fault.line}: {fault.message}, so it was left alone"
                 left_alone.append(Problem("host.malformed", message, "mend it, then run this again"))
                 merged = parts.Merged(current := None, before)
             except parts.Edited:
                 message = f"{self.shown(name)} holds your own text, so it was left alone"
                 left_alone.append(
-                    Problem("host.edited", message, "put additions in .specproof/overlays/; --force replaces it")
+                    Problem(
+                        "host.edited",
+                        message,
+                        "put additions in .specproof/overlays/; --force replaces it"
+                        if name in desired
+                        else "it is yours to keep or delete",
+                    )
                 )
                 merged = parts.Merged(current, before if name in desired else None)
             if merged.installed:
@@ -93,7 +100,9 @@ class Installation:
             if any(name.startswith(f"{folder}/") for name in installed)
         ]
         return Plan(
-            steps, Manifest(hosts=dict(sorted(hosts.items())), files=installed, folders=tuple(sorted(made))), left_alone
+            steps,
+            Manifest(hosts=dict(sorted(hosts.items())), files=installed, folders=tuple(sorted(made))),
+            list(dict.fromkeys(left_alone)),
         )
 
     def apply(self, plan: Plan) -> None:
@@ -115,12 +124,20 @@ class Installation:
             documents.save(self._file, plan.manifest)
 
     def has_hooks(self, host: str) -> bool:
-        path = wanted.hooks_file(host, self.project)
-        return bool(
-            path
-            and path.is_file()
-            and re.search(rf'specproof hook {host} pre-tool|"hook", "{host}"', path.read_text("utf-8", "replace"))
+        """Whether the host's hooks are in place, and nothing that we know of turns them off."""
+        if not (path := wanted.hooks_file(host, self.project)):
+            return False
+        switches = (
+            [path, path.with_name("settings.local.json"), HOSTS[host].folder() / "settings.json"]
+            if host == "claude"
+            else []
         )
+        try:
+            settings = (json_text.parse(text.read(file, MAX_BYTES)).value for file in switches if file.exists())
+            is_off = any(values.get("disableAllHooks") for values in settings)
+            return not is_off and parts.is_intact(text.read(path, MAX_BYTES), wanted.hooks(host))
+        except Malformed:
+            return False
 
     def is_current(self, host: str) -> bool:
         own = {self._name(path) for path in wanted.parts({host: self.hosts[host]}, self.project)}

@@ -56,7 +56,7 @@ class Edited(Exception):
 def merge(text: str | None, before: Installed | None, wanted: Part | None, *, force: bool) -> Merged:
     kind = (wanted or before or Part("file")).kind
     if kind == "json":
-        return _merge_json(text, before or Installed("json"), wanted.items if wanted else ())
+        return _merge_json(text, before or Installed("json"), wanted.items if wanted else (), force=force)
     known = {before.digest if before else "", _digest(wanted.text) if wanted else ""}
     if kind in _MARKS:
         return _merge_block(text, before or Installed(kind), wanted, known, force=force)
@@ -66,6 +66,17 @@ def merge(text: str | None, before: Installed | None, wanted: Part | None, *, fo
         return Merged(None, None)
     is_current = text is not None and _digest(text) == _digest(wanted.text)
     return Merged(text if is_current else wanted.text, Installed(kind, _digest(wanted.text)))
+
+
+def is_intact(text: str, part: Part) -> bool:
+    """Whether the part is there and, but for a time limit, as we wrote it."""
+    if part.kind != "json":
+        return _digest(text) == _digest(part.text)
+
+    def reach(value: Any) -> object:
+        return value.get("matcher") if isinstance(value, dict) else value
+
+    return all((node := _locate(text, item)) and reach(node.value) == reach(item.value) for item in part.items)
 
 
 def without_block(text: str) -> str:
@@ -111,7 +122,7 @@ def _merge_block(text: str | None, before: Installed, wanted: Part | None, known
     return Merged(merged, Installed(kind, _digest(wanted.text), blank={"(file)": ""} if text == "" else before.blank))
 
 
-def _merge_json(text: str | None, before: Installed, wanted: Sequence[Item]) -> Merged:
+def _merge_json(text: str | None, before: Installed, wanted: Sequence[Item], *, force: bool) -> Merged:
     blank = dict(before.blank)
     if text is None or not text.strip():
         blank = {} if text is None else {"(file)": text}
@@ -119,20 +130,19 @@ def _merge_json(text: str | None, before: Installed, wanted: Sequence[Item]) -> 
     elif not json_text.parse(text).children:
         blank[""] = _raw(text, json_text.parse(text))
     for item in reversed(before.items):
+        node = _locate(text, item)
+        if node is None or (item in wanted and (node.value == item.value or not force)):
+            continue
         # An entry of ours that the user has adjusted stays while it is still wanted.
-        is_replaced = any(_identity(other) == _identity(item) for other in wanted)
-        if (
-            item not in wanted
-            and (node := _locate(text, item))
-            and (node.value == item.value or (_is_ours(item) and not is_replaced))
-        ):
-            text = _remove(text, item.under, node, blank)
+        is_still_wanted = any(_identity(other) == _identity(item) for other in wanted)
+        if node.value == item.value or (_is_hook(item) and (force or not is_still_wanted)):
+            text = _remove_entry(text, item, node, blank)
     ours = []
     for item in wanted:
         if _locate(text, item) is None:
             text = _add(text, item, blank)
             ours.append(item)
-        elif item in before.items or _is_ours(item):
+        elif item in before.items or _is_hook(item):
             ours.append(item)
     if ours:
         return Merged(text, Installed("json", items=tuple(ours), blank=blank))
@@ -144,8 +154,17 @@ def _identity(item: Item) -> object:
     return item.under, item.key or (command[0] if command else json.dumps(item.value))
 
 
-def _is_ours(item: Item) -> bool:
-    return "specproof" in json.dumps(item.value)
+def _is_hook(item: Item) -> bool:
+    return "specproof hook " in json.dumps(item.value)
+
+
+def _remove_entry(text: str, item: Item, node: Node, blank: dict[str, str]) -> str:
+    """The user may have put handlers of their own into our group."""
+    handlers = node.child("hooks")
+    ours = [handler for handler in handlers.children if _is_hook(Item((), handler.value))] if handlers else []
+    if handlers and ours and len(handlers.children) > 1:
+        return json_text.remove(text, handlers, ours[0])
+    return _remove(text, item.under, node, blank)
 
 
 def _locate(text: str, item: Item) -> Node | None:

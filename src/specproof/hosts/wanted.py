@@ -102,10 +102,10 @@ def _of_host(name: str, choice: Choice, project: Path | None) -> Iterator[tuple[
     if folder := host.locate(host.skills, project):
         yield from ((folder / skill / "SKILL.md", Part("file", text)) for skill, text in skills().items())
     yield _instructions(name, project)
-    if hooks := hooks_file(name, project):
-        yield hooks, _hooks(name)
+    if settings := hooks_file(name, project):
+        yield settings, hooks(name)
     if choice.strict and name in _STRICT:
-        yield hooks, Part("json", items=_STRICT[name])
+        yield settings, Part("json", items=_STRICT[name])
     if choice.mcp and name == "codex":
         table = '[mcp_servers.specproof]\ncommand = "specproof"\nargs = ["mcp"]\ntool_timeout_sec = 1800\n'
         yield host.locate(host.mcp, project), Part("toml", table)
@@ -144,7 +144,7 @@ def _command(host: str, event: str) -> str:
     return f"command -v specproof >/dev/null 2>&1 && specproof hook {host} {event} || true"
 
 
-def _hooks(host: str) -> Part:
+def hooks(host: str) -> Part:
     if host == "opencode":
         return Part("file", shipped.text("hosts/opencode.js"))
     if host == "cline":

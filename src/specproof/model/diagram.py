@@ -47,9 +47,11 @@ def _check(lines: Sequence[str], *, is_fenced: bool) -> Iterator[tuple[int, int,
     ]
     if is_fenced and not boxes:
         return
+    # Without a fence, what is above and below the boxes may be prose.
+    first, last = (boxes[0].top, max(box.bottom for box in boxes)) if boxes and not is_fenced else (0, len(lines) - 1)
     if len(lines) > MAX_ROWS:
         yield MAX_ROWS, 0, f"it has more than {MAX_ROWS} rows; split it"
-    for row, cells in enumerate(grid):
+    for row, cells in enumerate(grid[first : last + 1], first):
         if "\t" in cells:
             yield row, cells.index("\t"), "a tab has no fixed width; use spaces"
         if len(cells) > MAX_COLUMNS:
