@@ -37,11 +37,10 @@ class Scratch(NamedTuple):
             sys.exit(f"{' '.join(argv)} failed:\n{said.decode()}")
         return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, len(said))
 
-    def against_python(self, *argv: str, stdin: bytes = b"", rounds: int = 21) -> tuple[float, Cost]:
-        """CPU as a multiple of `python -c pass`, with the two interleaved. Both are medians."""
+    def against_python(self, *argv: str, stdin: bytes = b"", rounds: int = 41) -> tuple[float, Cost]:
+        """CPU as a multiple of a `python -c pass` just before it, so that both see the machine in the same state."""
         pairs = [(self.run(sys.executable, "-c", "pass"), self.run(*argv, stdin=stdin)) for _ in range(rounds)]
-        empty, cost = (median(costs) for costs in zip(*pairs, strict=True))
-        return cost.cpu / empty.cpu, cost
+        return statistics.median(cost.cpu / empty.cpu for empty, cost in pairs), median([cost for _, cost in pairs])
 
 
 def median(costs: Sequence[Cost]) -> Cost:

@@ -201,7 +201,7 @@ def test_outside_a_project_only_the_guard_acts(folder):
 
 
 def test_an_ordinary_tool_call_loads_no_engine(plain):
-    script = "import sys; from specproof.entry import main; sys.argv[1:] = ['hook', 'claude', 'pre-tool']; main(); print(*sys.modules)"
+    script = "import sys, specproof.entry, specproof.hook.main as hook; hook.main(['claude', 'pre-tool']); print(*sys.modules)"
     loaded = plain.must(
         sys.executable, "-c", script, stdin=json.dumps({"tool_name": "Bash", "tool_input": {"command": "ls"}})
     ).split()

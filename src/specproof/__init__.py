@@ -6,8 +6,6 @@
 Each returns an `Outcome`, whose `data` is what `--json` prints, or raises a `Refusal`.
 """
 
-import importlib
-
 # Not imported from `typing`, so that importing this package costs nothing.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,6 +44,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
+    import importlib
+
     for module, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"specproof.{module}"), name)

@@ -1,5 +1,6 @@
 """The `specproof` program. The hook and the MCP server have their own front ends, so that neither loads the CLI."""
 
+import os
 import sys
 
 
@@ -7,7 +8,9 @@ def main() -> int:
     if sys.argv[1:2] == ["hook"]:
         from specproof.hook import main as hook
 
-        return hook.main(sys.argv[2:])
+        hook.main(sys.argv[2:])
+        # Tearing the interpreter down would add a tenth to every tool call.
+        os._exit(0)
     if sys.argv[1:] == ["mcp"]:
         from specproof.mcp import server
 

@@ -34,6 +34,8 @@ def main() -> int:
     except Exception:
         print(_bug().detail, file=sys.stderr)
         return OUR_BUG
+    # Spares the interpreter a last collection over everything that the command loaded.
+    gc.freeze()
     return _exit_code(outcome.problems)
 
 

@@ -11,7 +11,7 @@ from specproof.model.problems import Refusal
 from specproof.store import layout
 
 
-def main(argv: list[str]) -> int:
+def main(argv: list[str]) -> None:
     document = {}
     try:
         if len(argv) != 2 or sys.stdin.isatty():
@@ -21,8 +21,7 @@ def main(argv: list[str]) -> int:
             document = events.document(event, _answer(event))
     except Exception as error:
         print(f"specproof hook: {type(error).__name__}: {error}", file=sys.stderr)
-    print(json.dumps(document))
-    return 0
+    print(json.dumps(document), flush=True)
 
 
 def _answer(event: Event) -> Reply:

@@ -119,7 +119,7 @@ class Board:
     def awaiting(self, id: str) -> list[str]:
         """What a person must sign off before this landed ticket is done."""
         receipt = self.receipts[id]
-        return [what for what in receipt.awaits if (receipt.id, what) not in self._signed]
+        return [what for what in receipt.awaits if (receipt.id, what) not in self._signed] if receipt.awaits else []
 
     def review_command(self, id: str) -> str:
         what = self.awaiting(id)[0]

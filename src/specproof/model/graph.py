@@ -38,7 +38,7 @@ def _missing(card: Card, what: str, mend: str) -> Problem:
 
 
 def _waits_for(cards: Mapping[str, Card]) -> dict[str, list[str]]:
-    edges = {id: [dep for dep in card.deps if dep in cards] for id, card in cards.items()}
+    edges = {id: [dep for dep in card.deps if dep in cards] if card.deps else [] for id, card in cards.items()}
     for card in cards.values():
         if card.parent in cards:
             parent = cards[card.parent]

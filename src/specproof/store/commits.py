@@ -31,16 +31,18 @@ def check_possible(repository: Repository, paths: Collection[str], users_own: Co
     git_dir = Path(git.text("rev-parse", "--absolute-git-dir"))
     if busy := [name for name in _UNDER_WAY if (git_dir / name).exists()]:
         raise CannotCommit(f"git is in the middle of something ({git_dir / busy[0]} exists)")
-    if git.fields("ls-files", "-z", "--unmerged", "--", ":/"):
+    # Paths are from the repository's top, each after its status.
+    status = Git(repository.top).fields("diff", "--cached", "-z", "--name-status", "--no-renames")
+    if "U" in status[::2]:
         raise CannotCommit("there are unresolved conflicts")
     if nested := [p for p in paths if any((git.cwd / folder / ".git").exists() for folder in folders_above(p))]:
         raise CannotCommit(f"it changes a submodule, which you commit yourself: {listing(sorted(nested), 3)}")
     if unwatched := repository.unwatched().intersection(paths):
         raise CannotCommit(f"git is told to overlook {listing(sorted(unwatched))}")
-    differences = ("-z", "--name-only", "--no-renames", "--relative")
-    if staged := set(git.fields("diff", "--cached", *differences)).intersection(paths):
+    in_index = set(status[1::2])
+    if staged := {path for path in paths if repository.prefix + path in in_index}:
         # The index may hold the only copy of a version, and the commit would replace it.
-        edited_since = set(git.fields("diff", *differences))
+        edited_since = set(git.fields("diff", "-z", "--name-only", "--no-renames", "--relative"))
         if mixed := [path for path in sorted(staged) if path in users_own or path in edited_since]:
             raise CannotCommit(f"another version of {listing(mixed)} is staged; `git add` or unstage it")
 
@@ -69,7 +71,7 @@ def commit(
         try:
             if head:
                 _index_of_head(git, Path(git_dir, "index"), Path(scratch, "index"), head)
-            unchanged = git.text("write-tree")
+            unchanged = git.text("rev-parse", f"{head}^{{tree}}") if head else ""
             names = nul_separated(repository.prefix + path for path in sorted(paths))
             staging.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names)
             if (intended := git.text("write-tree")) == unchanged:

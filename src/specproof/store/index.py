@@ -4,6 +4,8 @@ The parsers are imported only when there is something to parse.
 """
 
 import json
+import marshal
+import sys
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -36,31 +38,32 @@ def _scan(
     read: Callable[[Layout, str], Sequence[Any]],
     unreadable: list[Problem],
 ) -> list[Sequence[Any]]:
-    cache, key = Cache(layout), f"{_VERSION}:{layout.checkout}:{folder}"
-    known = json.loads(cache.get(key) or b"{}")
-    rows, settled, learned = [], {}, False
+    # marshal, because it loads three times as fast as JSON. Its format belongs to one version of Python.
+    cache, key = Cache(layout), f"{_VERSION}:{sys.hexversion}:{layout.checkout}:{folder}"
+    try:
+        known = dict(marshal.loads(cache.get(key) or b""))
+    except (EOFError, ValueError, TypeError):
+        known = {}
     started = time.time_ns()
-    for name, size, changed in listing.stamps(layout.root / folder, suffixes):
-        signature = f"{name}/{size}/{changed}"
-        row = known.get(signature)
-        if row is None:
-            if name == "README.md":
-                continue
-            try:
-                row = read(layout, f"{folder}/{name}")
-            except Refusal as refusal:
-                unreadable.extend(refusal.problems)
-                continue
-            # A second edit within the file system's tick would leave the signature as it is.
-            tick = 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
-            if abs(started - changed) < tick:
-                rows.append(row)
-                continue
-            learned = True
-        rows.append(row)
-        settled[signature] = row
-    if learned or len(settled) != len(known):
-        cache.put(key, json.dumps(settled, separators=(",", ":")).encode())
+    stamps = listing.stamps(layout.root / folder, suffixes)
+    rows = [known[stamp] for stamp in stamps if stamp in known]
+    if len(rows) == len(stamps) == len(known):
+        return rows
+    settled = {stamp: known[stamp] for stamp in stamps if stamp in known}
+    for stamp in stamps:
+        name, _, changed = stamp
+        if stamp in known or name == "README.md":
+            continue
+        try:
+            rows.append(tuple(read(layout, f"{folder}/{name}")))
+        except Refusal as refusal:
+            unreadable.extend(refusal.problems)
+            continue
+        # A second edit within the file system's tick would leave the stamp as it is.
+        if abs(started - changed) > (50_000_000 if changed % 1_000_000_000 else 2_000_000_000):
+            settled[stamp] = rows[-1]
+    if settled.keys() != known.keys():
+        cache.put(key, marshal.dumps(settled))
     return rows
 
 

@@ -1,7 +1,6 @@
 """Finding a project, and where each of its files lives. Starts no process, because every command begins here."""
 
 import os
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,6 +73,8 @@ def of(root: Path) -> Layout:
     if not (git_dir / "commondir").is_file():
         return plain
     common = (git_dir / os.fsdecode((git_dir / "commondir").read_bytes()).strip()).resolve()
+    import zlib
+
     # The path is part of the name because git gives a removed worktree's name to the next one.
     checkout = f"{git_dir.name}-{zlib.crc32(os.fsencode(top)):08x}"
     inside = root.relative_to(top)

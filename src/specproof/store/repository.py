@@ -1,6 +1,7 @@
 """Reading the user's repository. Nothing here writes to it."""
 
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -50,7 +51,7 @@ class Repository:
 
     def unwatched(self) -> set[str]:
         """The files whose edits git was told to overlook, and those outside a sparse checkout."""
-        return {line[2:] for line in self.git.fields("ls-files", "-z", "-v") if line[0] in "Ssh"}
+        return set(map(os.fsdecode, re.findall(rb"\0[Ssh] ([^\0]+)", b"\0" + self.git.raw("ls-files", "-z", "-v"))))
 
     def branch_tips(self) -> tuple[str, ...]:
         return tuple(sorted(set(self.git.text("for-each-ref", "--format=%(objectname)", "refs/heads").split())))
