@@ -1,5 +1,7 @@
 """Test commands: pytest behind other programs, unittest, JUnit reports, bare exit codes, and hangs."""
 
+import shutil
+
 import pytest
 from scratch import BROKEN, CALC, FIXED, HALF_IS_EXACT, TEST_ADD, THE_FIX, is_alive
 
@@ -201,3 +203,12 @@ def test_a_missing_runner_is_no_pass(make):
     project.new()
     assert "toolchain.broken" in project("run", "--worker-cmd", project.worker({}), exit=1).codes
     assert project.calls() == []
+    (project.outside / "no-such-runner").symlink_to(shutil.which("true"))
+    project("run", "--worker-cmd", "touch a", env={"PATH": f"{project.env['PATH']}:{project.outside}"})
+
+
+def test_a_failing_subtest_does_not_excuse_its_siblings(make):
+    test = "from calc import add\n\n\ndef test_sums(subtests):\n    for n in (3, 4):\n        with subtests.test(n=n):\n            assert add(2, 1) == n\n"
+    project = make({"tests/test_add.py": test})
+    project.write({"calc.py": BROKEN})
+    assert "test_sums" in project("submit", "-m", "break add", exit=1).about("tests.failing")

@@ -14,6 +14,7 @@ from specproof.model.card import IN_PLACE
 from specproof.model.claim import Answer, Claim
 from specproof.model.config import Config
 from specproof.model.problems import Malformed, Problem, Refusal, listing
+from specproof.model.results import Report
 from specproof.store import claims, documents
 from specproof.store.layout import CONFIG, FOLDER
 from specproof.store.objects import EMPTY
@@ -22,6 +23,7 @@ from specproof.system import files, processes
 from specproof.workers.contract import Assignment, Ending, Worker
 
 MAX_RESULT_BYTES = 1024 * 1024
+_NO_RUNNER = re.compile(r"No module named pytest|bash: (line \d+: )?[\w.-]+: command not found")
 
 
 def work(project: Project, config: Config, claim: Claim, worker: Worker, workspace: Workspace) -> Claim:
@@ -82,18 +84,7 @@ def folder_of(project: Project, id: str) -> Path:
 def _hand_out(project: Project, config: Config, claim: Claim, workspace: Workspace) -> tuple[Assignment, str, str]:
     id, trees = claim.terms.ticket, project.trees
     start = claim.work or claim.origin.tree
-    with project.verifying():
-        bench = Bench(project, config, None, start)
-        # Found now, a workspace that lacks something costs no tokens.
-        baseline = bench.run(bench.checkout.source, "before the change", where="workspace", reuse="any")
-        soundness.confirm(bench, [baseline], trusted=bench.evidence())
-    if baseline.exit_code and re.search(
-        r"No module named pytest|line \d+: [\w.-]+: command not found", baseline.output
-    ):
-        mend = "install it in the project's environment, or: specproof config test.command=COMMAND"
-        raise Refusal(
-            Problem("toolchain.broken", "the test runner is missing, so no work could pass", mend, baseline.output)
-        )
+    bench, baseline = _preflight(project, config, start)
     intent = trees.subtree(bench.checkout.whole, FOLDER)
     vacate(project, workspace)
     laid_out, committed = (trees.with_subtree(tree, FOLDER, intent) for tree in (start, claim.origin.tree))
@@ -135,6 +126,19 @@ def _hand_out(project: Project, config: Config, claim: Claim, workspace: Workspa
         watch,
     )
     return assignment, bench.checkout.source, intent
+
+
+def _preflight(project: Project, config: Config, start: str) -> tuple[Bench, Report]:
+    """Found now, a workspace that lacks something costs no tokens."""
+    with project.verifying():
+        bench = Bench(project, config, None, start)
+        baseline = bench.run(bench.checkout.source, "before the change", where="workspace", reuse="any")
+        soundness.confirm(bench, [baseline], trusted=bench.evidence())
+    if baseline.exit_code and _NO_RUNNER.search(baseline.output):
+        message = "the test runner is missing, so no work could pass"
+        mend = "install it in the project's environment, or: specproof config test.command=COMMAND"
+        raise Refusal(Problem("toolchain.broken", message, mend, baseline.output))
+    return bench, baseline
 
 
 def _unused(folder: Path, stem: str) -> Path:

@@ -23,6 +23,7 @@ from specproof.model.scope import matches_any
 from specproof.store.cache import Cache
 from specproof.store.snapshots import Snapshot
 from specproof.store.workspace import Workspace, copy_list
+from specproof.system import processes
 from specproof.toolchains import detect, runner
 from specproof.toolchains.runner import Place
 from specproof.toolchains.test_files import is_test_module
@@ -204,6 +205,7 @@ class Bench:
     def _remember(self, tree: str, check: str, only: Collection[str] | None, report: Report) -> Report:
         key = self._key(tree, check, report.in_workspace, only)
         self._this_time[key] = report
-        if not report.trouble:
+        # A runner that was missing may be installed without anything in the key changing.
+        if not report.trouble and report.exit_code not in processes.COULD_NOT_START:
             self._cache.put(key, msgspec.msgpack.encode(report))
         return report

@@ -1,6 +1,7 @@
 """Judging a change: scope, regressions and proof. Every lane and every worker comes through here."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from specproof.engine import criteria, cross_check, soundness
@@ -91,14 +92,7 @@ def _judge_tests(bench: Bench, terms: Terms, old: str, new: str, answer: Answer)
     old_bodies, new_bodies = bench.bodies(old, baseline), bench.bodies(new, report)
     old_roster = roster_of(baseline)
     comparison = bench.compare(old_roster, old_bodies, report, new)
-    # A test that failed already does not excuse more of its subtests failing.
-    comparison.new_failures.extend(
-        t
-        for t in comparison.old_failures
-        if t in report.tests
-        and t in baseline.tests
-        and report.tests[t].failed_subtests > baseline.tests[t].failed_subtests
-    )
+    comparison.new_failures.extend(regression.failing_more(comparison, baseline, report))
     problems = regression.failure_problems(report, comparison, failed_outside_before=baseline.fails_outside_tests)
     needs_proof = any(criterion.kind in ("default", "keep") for criterion in terms.criteria.values())
     if needs_proof and not report.everything():
@@ -112,13 +106,7 @@ def _judge_tests(bench: Bench, terms: Terms, old: str, new: str, answer: Answer)
     linked = [test for tests in proof.named_tests(terms, answer.proves, report).values() for test in tests]
     mixed = cross_check.run(bench, old, new, baseline, report, needs_proof=needs_proof, linked=linked)
 
-    def is_fresh(test: str) -> bool:
-        function = function_of(test)
-        if report.source != "pytest" or function not in old_roster:
-            return test not in baseline.tests or (report.source == "exit code" and report.files != baseline.files)
-        same_file = old_bodies.blob_of(function) == new_bodies.blob_of(function)
-        return test not in baseline.tests or (not same_file and old_bodies(function) != new_bodies(function))
-
+    is_fresh = partial(_is_fresh, baseline, report, old_bodies, new_bodies)
     proofs, unproven = proof.judge(terms, answer.proves, Cells(baseline, report, mixed.new_tests_on_old_code, is_fresh))
     concerns = regression.concerns_of(comparison, baseline, report, mixed.old_tests_on_new_code, mixed.edited)
     listed = {function_of(concern.test) for concern in concerns}
@@ -135,6 +123,16 @@ def _judge_tests(bench: Bench, terms: Terms, old: str, new: str, answer: Answer)
         mixed.setup_files,
         bench.roster_change(old_roster, report, new, comparison.renamed),
     )
+
+
+def _is_fresh(baseline: Report, report: Report, old: Bodies, new: Bodies, test: str) -> bool:
+    """Whether the change added or edited this test."""
+    if test not in baseline.tests:
+        return True
+    if report.source != "pytest":
+        return report.files != baseline.files
+    function = function_of(test)
+    return old.blob_of(function) != new.blob_of(function) and old(function) != new(function)
 
 
 def _weakened_proofs(bench: Bench, functions: Collection[str], old: Bodies, new: Bodies) -> list[str]:

@@ -58,6 +58,12 @@ def failure_problems(report: Report, comparison: Comparison, *, failed_outside_b
     return []
 
 
+def failing_more(comparison: Comparison, baseline: Report, report: Report) -> list[str]:
+    """A test that failed already does not excuse more of its subtests failing."""
+    known = (test for test in comparison.old_failures if test in report.tests and test in baseline.tests)
+    return [test for test in known if report.tests[test].failed_subtests > baseline.tests[test].failed_subtests]
+
+
 def failure_details(report: Report, tests: Sequence[str]) -> str:
     results = [(test, report.result_of(test)) for test in tests[:_FAILURES_SHOWN]]
     return "\n\n".join(f"{test}\n{result.detail}".strip() for test, result in results if result)

@@ -16,6 +16,7 @@ import psutil
 from specproof.model.digest import digest
 
 MAX_OUTPUT_BYTES = 512 * 1024 * 1024
+COULD_NOT_START = (126, 127)
 # Set by git for its hooks. Left in place, they would point a child's git at the user's repository.
 _GIT_LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY")
 

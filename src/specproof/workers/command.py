@@ -7,7 +7,6 @@ from specproof.system import files, processes
 from specproof.workers.contract import Assignment, Ending
 
 TRY_AGAIN_LATER = 75  # EX_TEMPFAIL of sysexits.h
-_COULD_NOT_START = (126, 127)
 _HOST_ERROR = re.compile(
     r"rate[ _-]?limit|usage limit|hit your limit|too many requests|quota|overloaded|credit balance"
     r"|not logged in|run /login|invalid api key|authentication[ _](error|failed)|API Error: \d{3}",
@@ -24,7 +23,7 @@ class CommandWorker(NamedTuple):
         said = files.tail(assignment.log, 8)
         if done.timed_out:
             return Ending("timed out", said)
-        if done.exit_code in (TRY_AGAIN_LATER, *_COULD_NOT_START):
+        if done.exit_code in (TRY_AGAIN_LATER, *processes.COULD_NOT_START):
             return Ending("host error", said or f"exit {done.exit_code}")
         # A ticket about rate limits must not look like one when the worker echoes its packet.
         packet = assignment.packet.read_text(encoding="utf-8")
