@@ -14,7 +14,7 @@ from specproof.hosts.catalog import HOSTS
 EVERYTHING = ("--host", "all", "--mcp", "--strict")
 THEIRS = {
     "AGENTS.md": "\ufeff# Rules\r\n\r\nBe kind.",
-    "CLAUDE.md": "Mine.\n",
+    "CLAUDE.md": "Mine.\r",
     "GEMINI.md": "",
     ".claude/settings.json": '{\n\t"permissions": {"deny": ["TodoWrite"]},\n\t"hooks": {\n\t\t"Stop": [],\n\t\t"PreToolUse": [\n\t\t\t{"hooks": [{"type": "command", "command": "mine"}]}\n\t\t]\n\t}\n}',
     ".claude/skills/mine/SKILL.md": "mine",

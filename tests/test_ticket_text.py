@@ -115,6 +115,7 @@ def test_values_are_text(title):
         ("AC2 (keep)", "AC2 (kepe)", 11, "unknown kind"),
         ("AC2 (keep):", "", 11, "no id"),
         ("`make smoke`", "", 12, "no command"),
+        ("`make smoke`): the package starts", "`" * 400_000, 12, "no command"),
         ("## Criteria", "## Critera", 10, "under a `## Criteria`"),
         ("Add a median.", "```python", 7, "never closed"),
         ("- AC1", "\n    - AC1", 11, "code example"),

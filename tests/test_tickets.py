@@ -178,6 +178,14 @@ def test_a_malformed_ticket_is_named_and_left_alone_and_the_others_work(plain, d
     assert (plain.root / file).read_bytes() == damage
 
 
+def test_a_ticket_that_is_no_file_is_named(plain):
+    plain.new()
+    (plain.root / ".specproof/tickets/loop.md").symlink_to("loop.md")
+    (plain.root / ".specproof/tickets/folder.md").mkdir()
+    listed = plain("list")
+    assert len(listed.data["tickets"]) == 1 and len(listed.problems) == 2
+
+
 def test_a_copied_ticket_file_is_named(plain):
     id = plain.new()
     plain.write({".specproof/tickets/copy.md": plain.read(plain.file_of(id))})

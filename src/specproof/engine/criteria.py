@@ -26,14 +26,13 @@ def receipt_of(project: Project, board: Board, id: str) -> Receipt:
     return records.of_type(project.layout, [board.receipts[id]], Receipt)[0]
 
 
-def proofs_of(project: Project, board: Board, id: str, key: str) -> list[Proof]:
-    """From the ticket's own receipt, or from those of the children that delivered the criterion."""
-    family = [
-        member for member in board.family(id) if member in board.receipts and key in board.receipts[member].proves
-    ]
-    return [
-        proof for member in family for proof in receipt_of(project, board, member).proofs if proof.criterion.key == key
-    ]
+def proofs_of(project: Project, board: Board, id: str) -> dict[str, list[Proof]]:
+    """By criterion key: from the ticket's own receipt, and from those of the children that delivered it."""
+    proofs: dict[str, list[Proof]] = {}
+    for member in board.family(id):
+        for proof in receipt_of(project, board, member).proofs if member in board.receipts else ():
+            proofs.setdefault(proof.criterion.key, []).append(proof)
+    return proofs
 
 
 def view(name: str, criterion: Criterion, proofs: Sequence[Proof], signed_off: bool) -> Data:
@@ -69,9 +68,6 @@ class TestTrail:
     def unproven_now(self, proofs: Sequence[Proof], report: Report, renamed: Mapping[str, str]) -> list[str]:
         """The linked tests that do not pass in `report`. All of them, if none is left."""
         linked = [link.test for proof in proofs for link in proof.links]
-        verdicts: dict[str, list[str]] = {}
-        for test, result in report.tests.items() if linked else ():
-            verdicts.setdefault(function_of(test), []).append(result.verdict)
         lost, left = [], 0
         for test in linked:
             now = test
@@ -81,7 +77,8 @@ class TestTrail:
                 cases = ["failed" if report.exit_code or report.failures() else "passed"]
             else:
                 # Parameter ids may have changed since.
-                cases = [report.tests[now].verdict] if now in report.tests else verdicts.get(function_of(now), [])
+                ids = [now] if now in report.tests else report.cases.get(function_of(now), [])
+                cases = [report.tests[id].verdict for id in ids]
             left += bool(cases)
             if set(cases) != {"passed"} and (cases or function_of(now) not in self._retired):
                 lost.append(test)

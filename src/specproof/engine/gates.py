@@ -1,6 +1,6 @@
 """Whether the checkout, as it is now, may ship. `check` and `ship` ask the same questions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from specproof.engine import criteria, landing, old_code, settings, soundness, verify
@@ -80,8 +80,9 @@ def inspect(project: Project, board: Board, ids: Sequence[str], *, fresh: bool =
     outside = regression.concern_problems(tests.concerns, f"restore them, or: {APPROVE_TESTS}", needs_person=True)
     gates["regression"] = [problem._replace(message=f"outside any ticket, {problem.message}") for problem in outside]
     gates["criteria"], tickets = [], []
+    trail = criteria.TestTrail(tests.history)
     for id in ids:
-        views, problems = _criteria(project, board, id, tests, fresh=fresh)
+        views, problems = _criteria(project, board, id, tests, trail, fresh=fresh)
         gates["criteria"].extend(problems)
         checked_by = criteria.receipt_of(project, board, id).checked_by
         tickets.append(
@@ -134,42 +135,22 @@ def _roster_at_init(project: Project, bench: Bench) -> Roster:
 
 
 def _criteria(
-    project: Project, board: Board, id: str, tests: Tests, *, fresh: bool
+    project: Project, board: Board, id: str, tests: Tests, trail: criteria.TestTrail, *, fresh: bool
 ) -> tuple[list[Data], list[Problem]]:
     views, problems = [], []
-    trail = criteria.TestTrail(tests.history)
+    on_record, unsigned = criteria.proofs_of(project, board, id), set(board.awaiting(id))
     for name, criterion in criteria_of(project.lineage(board, id)).items():
-        proofs = criteria.proofs_of(project, board, id, criterion.key)
-        found = list(
-            _faults(f"{id}.{name}", id, proofs, trail.unproven_now(proofs, tests.report, tests.comparison.renamed))
-        )
-        if proofs and criterion.kind == "command":
-            found += filter(
-                None,
-                [
-                    verify.command_problem(
-                        tests.bench, tests.bench.checkout.source, f"{id}.{name}", criterion, fresh=fresh
-                    )
-                ],
-            )
-        problems += found
-        views.append(
-            criteria.view(name, criterion, proofs, criterion.key not in board.awaiting(id))
-            | {"freshness": "failing" if found else "fresh"}
-        )
+        proofs, problem = on_record.get(criterion.key, []), None
+        if not proofs:
+            message = f"{id}.{name} was added or reworded after its ticket landed"
+            problem = Problem("spec.changed", message, f"restore its text, or: specproof reopen {id}")
+        elif lost := trail.unproven_now(proofs, tests.report, tests.comparison.renamed):
+            message = f"{id}.{name} does not hold now; failing, skipped or gone: {listing(lost)}"
+            problem = Problem("proof.missing", message, "make those tests pass again")
+        elif criterion.kind == "command":
+            source = tests.bench.checkout.source
+            problem = verify.command_problem(tests.bench, source, f"{id}.{name}", criterion, fresh=fresh)
+        problems += [problem] if problem else []
+        view = criteria.view(name, criterion, proofs, criterion.key not in unsigned)
+        views.append(view | {"freshness": "failing" if problem else "fresh"})
     return views, problems
-
-
-def _faults(name: str, id: str, proofs: Sequence[object], lost: Sequence[str]) -> Iterator[Problem]:
-    if not proofs:
-        yield Problem(
-            "spec.changed",
-            f"{name} was added or reworded after its ticket landed",
-            f"restore its text, or: specproof reopen {id}",
-        )
-    elif lost:
-        yield Problem(
-            "proof.missing",
-            f"{name} does not hold now; failing, skipped or gone: {listing(lost)}",
-            "make those tests pass again",
-        )

@@ -54,6 +54,7 @@ def guide(project: Project | None, name: str = "", ticket: str = "") -> Outcome:
         return Outcome({"name": name, "text": "\n\n".join([*sections, state])}, "specproof init")
     sections += _overlay(project.layout.root / FOLDER, name, "This project's rules")
     state, step = resume.view(project), overview.next_step(board)
+    step = 'specproof submit -m "WHAT CHANGED"' if name == "hotfix" else step
     if ticket:
         card = board.find(ticket)
         state = (

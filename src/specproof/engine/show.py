@@ -88,7 +88,8 @@ def log(project: Project, name: str = "", limit: int = LOG_ROWS) -> Outcome:
 
 
 def _criteria(project: Project, board: Board, id: str, owed: dict[str, Criterion]) -> list[Data]:
-    proofs = {name: criteria.proofs_of(project, board, id, criterion.key) for name, criterion in owed.items()}
+    on_record = criteria.proofs_of(project, board, id)
+    proofs = {name: on_record.get(criterion.key, []) for name, criterion in owed.items()}
     in_doubt = {
         function_of(concern.test)
         for member in board.family(id)

@@ -110,7 +110,8 @@ def _merge_block(text: str | None, before: Installed, wanted: Part | None, known
         head, tail = current[: found.start()], current[found.end() :]
         rest = head + (found[1] if head and tail and not head.endswith("\n") else "") + tail
         return Merged(rest if rest or before.blank else None, None)
-    newline = "\r\n" if "\r\n" in current else "\n"
+    # After a lone CR, a bare LF would read as one line ending and take the CR with it on removal.
+    newline = "\r\n" if "\r" in current else "\n"
     inner = wanted.text.replace("\n", newline)
     if found:
         merged = current[: found.start(2)] + inner + current[found.end(2) :]

@@ -154,7 +154,10 @@ class Board:
         return covering if all(self._proves(child, key) for child in covering) else []
 
     def _proves(self, id: str, key: str) -> bool:
-        return id in self.receipts and key in self.receipts[id].proves and key not in self.awaiting(id)
+        receipt = self.receipts.get(id)
+        if receipt is None or key not in receipt.proves:
+            return False
+        return key not in receipt.awaits or (receipt.id, key) in self._signed
 
     def spec_problem(self, card: Card) -> Problem | None:
         """Why this ticket's own text may not be built or shipped yet."""

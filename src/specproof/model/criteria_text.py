@@ -17,11 +17,12 @@ _ID = re.compile(rf"\s*{_BULLET}[*_`]*AC[-\s]?(\d{{1,6}})(?![^\W_]|\.\d)[*_`]*\s
 _SEPARATOR = re.compile(r"(?:[:\uff1a.)]|[-\u2013\u2014](?=\s))?(?:[*_]+(?=\s))?\s*")
 _KIND = re.compile(
     r"\(\s*(?:(?P<kind>keep|manual|default)"
-    r"|command\s*:?\s*(?:(?P<ticks>`+)(?P<quoted>.+?)(?P=ticks)|(?P<bare>[^`()]*)))\s*\)(?:[*_]+(?=[\s:]))?\s*",
+    r"|command\s*+:?\s*+(?:(?P<ticks>`{1,50}+)(?P<quoted>.+?)(?P=ticks)|(?P<bare>[^`()]*+)))\s*+\)(?:[*_]+(?=[\s:]))?\s*",
     re.I,
 )
 # An id behind an emoji, a colour code or an invisible character.
 _NEARLY_AN_ID = re.compile(r"(?:\x1b\[[\d;]*m|\W){0,12}AC[- ]?(\d{1,6})[*_`]*\s*(?:\([^)]*\)[*_]*)?:", re.I)
+_LONGEST_HEADING = 200
 _FORM = "`- AC1: what must be true`"
 
 
@@ -138,7 +139,7 @@ def _criteria(ticket: str, written: list[tuple[int, list[str]]]) -> tuple[Criter
 
 
 def _opens_section(block: _Block) -> bool:
-    if block.list_depth or block.is_example:
+    if block.list_depth or block.is_example or len(block.text) > _LONGEST_HEADING:
         return False
     if block.heading:
         return bool(_HEADING.fullmatch(re.sub(r"\s*\([^()]*\)$", "", block.text)))

@@ -178,10 +178,7 @@ def _strength(criterion: Criterion, links: Sequence[Link], new: Report) -> str:
 
 def _function_verdict(report: Report, test: str) -> str | None:
     """For a case whose id differs between runs, as one made from a path or a clock does."""
-    function = function_of(test)
-    if function == test:
-        return None
-    verdicts = {result.verdict for other, result in report.tests.items() if other.startswith(f"{function}[")}
+    verdicts = {report.tests[case].verdict for case in report.cases.get(function_of(test), ())}
     return "passed" if "passed" in verdicts else min(verdicts, default=None)
 
 

@@ -88,7 +88,6 @@ def concerns_of(
     """`edited` holds the files of the old tests that the change rewrote or deleted."""
     removed = [test for function in comparison.removed for test in _lost_cases(function, baseline, new)]
     listed = {*removed, *comparison.removed, *comparison.skipped}
-    functions = {function_of(test) for test in new.tests}
     changed = []
     for test, result in old_tests_on_new_code.everything().items():
         now = follow(test, comparison.renamed)
@@ -97,7 +96,7 @@ def concerns_of(
         if result.verdict in FAILING:
             verdict = new.verdict_of(now)
             is_module = test in old_tests_on_new_code.modules
-            bent = verdict == "passed" or (verdict is None and (is_module or function_of(now) in functions))
+            bent = verdict == "passed" or (verdict is None and (is_module or function_of(now) in new.cases))
         else:
             # Code that makes an old test skip itself, with an edit to the test that hides it.
             bent = baseline.verdict_of(test) == "passed" and new.verdict_of(now) == "passed"
@@ -141,6 +140,6 @@ def concern_problems(
 
 
 def _lost_cases(function: str, baseline: Report, new: Report) -> list[str]:
-    if not any(test.startswith(f"{function}[") for test in new.tests):
+    if function not in new.cases:
         return [function]
-    return [test for test in baseline.tests if test.startswith(f"{function}[") and test not in new.tests]
+    return [test for test in baseline.cases[function] if test not in new.tests]

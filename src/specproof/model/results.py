@@ -1,6 +1,7 @@
 """What one run of a test command showed."""
 
 from collections import Counter
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -25,7 +26,7 @@ class Result(Struct, frozen=True, array_like=True):
     failed_subtests: int = 0
 
 
-class Report(Struct, frozen=True):
+class Report(Struct, frozen=True, dict=True):
     source: Literal["pytest", "junit", "exit code", "nothing"]
     tests: dict[str, Result] = {}
     modules: dict[str, Result] = {}
@@ -49,6 +50,14 @@ class Report(Struct, frozen=True):
     def verdict_of(self, test: str) -> Verdict | None:
         result = self.result_of(test)
         return result.verdict if result else None
+
+    @cached_property
+    def cases(self) -> dict[str, list[str]]:
+        """The ids of each function's tests."""
+        cases: dict[str, list[str]] = {}
+        for test in self.tests:
+            cases.setdefault(function_of(test), []).append(test)
+        return cases
 
     def everything(self) -> dict[str, Result]:
         return self.modules | self.tests

@@ -29,6 +29,10 @@ def stamps(folder: Path, suffixes: tuple[str, ...]) -> list[tuple[str, int, int]
                     status = entry.stat()
                 except FileNotFoundError:
                     continue
+                except OSError:
+                    # Listed all the same, so that whoever reads it names the fault.
+                    found.append((name, -1, 0))
+                    continue
                 found.append((name, status.st_size, changed_at(status)))
     return found
 
