@@ -86,7 +86,7 @@ class Snapshots:
         ]
 
     def untracked(self, git: Git, *options: str, also_ignore: Sequence[str] = ()) -> list[str]:
-        patterns = [*LITTER, f"**/{FOLDER}/local", *self._report_patterns(), *also_ignore]
+        patterns = [*LITTER, f"**/{FOLDER}/local", *self.report_patterns(), *also_ignore]
         excludes = [f"--exclude={pattern}" for pattern in patterns]
         return git.fields("ls-files", "-z", "--others", "--exclude-standard", *excludes, *options)
 
@@ -94,7 +94,7 @@ class Snapshots:
         """The checkout's files and folders that no snapshot holds, litter and environments aside."""
         root = self._layout.root
         git = self._trees.on(root, self._layout.private / "index")
-        excludes = [f"--exclude={pattern}" for pattern in (*LITTER, FOLDER, *self._report_patterns())]
+        excludes = [f"--exclude={pattern}" for pattern in (*LITTER, FOLDER, *self.report_patterns())]
         found = git.fields("ls-files", "-z", "--others", "--directory", "--no-empty-directory", *excludes)
         return [path for path in found if not (root / path / "pyvenv.cfg").exists()]
 
@@ -109,11 +109,11 @@ class Snapshots:
 
     def remember_reports(self, paths: Collection[str]) -> None:
         """Test reports are never part of a change, whoever ran the tests."""
-        known = self._report_patterns()
+        known = self.report_patterns()
         if fresh := [f"**/{literal(path)}" for path in paths if f"**/{literal(path)}" not in known]:
             files.write(self._reports, nul_separated([*known, *fresh][-200:]))
 
-    def _report_patterns(self) -> list[str]:
+    def report_patterns(self) -> list[str]:
         return os.fsdecode(self._reports.read_bytes()).split("\0")[:-1] if self._reports.exists() else []
 
     def _listed(self, user_git: Git | None, folder: Path) -> list[str]:

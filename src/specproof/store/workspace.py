@@ -113,7 +113,11 @@ class Workspace:
 
     def ignored(self) -> list[str]:
         """The files that the worker made and git ignores. Call it after `capture`."""
-        ours = [*LITTER, *self._anchored((*self._state.installed, *self._state.copied, "target"))]
+        ours = [
+            *LITTER,
+            *self._snapshots.report_patterns(),
+            *self._anchored((*self._state.installed, *self._state.copied, "target")),
+        ]
         excludes = [f"--exclude={pattern}" for pattern in ours]
         return without_environments(self._git().fields("ls-files", "-z", "--others", *excludes))
 
