@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from specproof.engine.project import Project
-from specproof.model.card import IN_PLACE, Hold
 from specproof.model.digest import digest
 from specproof.model.problems import Refusal, count, listing
 from specproof.store.personal import Personal
@@ -85,16 +84,12 @@ class AgentSession:
         folder, personal = note.read_text("utf-8"), Personal(self._project.layout)
         # A yes to one file in the home folder is no yes to all of it.
         if not any(path.is_relative_to(folder) for path in (Path.home().resolve(), self._project.layout.root)):
-            personal.put(
-                "folders.allow",
-                list(dict.fromkeys([*personal.stored_folders("folders.allow", everywhere=False), folder])),
-            )
+            personal.put("folders.allow", personal.folders_plus("folders.allow", [folder]))
 
     def reminder(self) -> str:
         """Once for each ticket in a session, so that an agent that cannot finish can still stop."""
         project = self._project
-        board, mine = project.board(), Hold("out", IN_PLACE, project.layout.checkout)
-        started = [id for id, hold in board.holds.items() if hold == mine and board.status.get(id) == "building"]
+        started = project.board().started_in(project.layout.checkout)
         if not (started := [id for id in started if not self._note("reminded", id).exists()]):
             return ""
         from specproof.store import claims

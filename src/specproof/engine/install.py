@@ -91,15 +91,12 @@ def doctor(project: Project | None) -> Outcome:
     problems: list[Problem] = []
     warnings: list[Problem] = []
     for scope, installation in scopes.items():
-        plan = installation.plan(installation.hosts)
+        plan = installation.refresh
         if plan.steps:
             message = f"missing or out of date: {listing((installation.shown(step.file) for step in plan.steps), 5)}"
             problems.append(Problem("host.stale", message, "specproof install" + " --global" * (scope == "global")))
-        problems += [problem for problem in plan.left_alone if problem.code != "host.edited"]
-        warnings += [
-            *(problem for problem in plan.left_alone if problem.code == "host.edited"),
-            *_cautions(installation, installation.hosts),
-        ]
+        problems += plan.unreadable
+        warnings += [*plan.edited, *_cautions(installation, installation.hosts)]
     if twice := sorted(scopes["global"].hosts.keys() & scopes["project"].hosts.keys()) if project else []:
         message = f"{listing(twice)} is installed both here and for the user, so its hooks run twice; that is safe"
         warnings.append(Problem("host.duplicate", message, "to save the time, uninstall one of them"))
@@ -147,10 +144,7 @@ def _carry_out(project: Project | None, installation: Installation, plan: Plan, 
         "files": [{"file": installation.shown(step.file), "action": step.action} for step in plan.steps],
         "dry_run": dry_run,
     }
-    problems = [problem for problem in plan.left_alone if problem.code != "host.edited"]
-    return Outcome(
-        data, "specproof doctor", problems, [problem for problem in plan.left_alone if problem not in problems]
-    )
+    return Outcome(data, "specproof doctor", plan.unreadable, plan.edited)
 
 
 def _land(project: Project, installation: Installation, plan: Plan, summary: str) -> None:

@@ -24,7 +24,7 @@ def view(project: Project, *, with_advice: bool = False) -> str:
     if with_advice:
         with suppress(Refusal):
             for installation, option in ((Installation(project.layout.root), ""), (Installation(None), " --global")):
-                if installation.plan(installation.hosts).steps:
+                if installation.refresh.steps:
                     lines.append(f"The installed agent files are out of date: specproof install{option}")
         lines.append(f"Next: {outcome.next}" if data["total"] else "Before you edit code: specproof guide start")
     return "\n".join(lines)

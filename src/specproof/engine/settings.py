@@ -76,8 +76,8 @@ def change(project: Project, assignments: Mapping[str, str | None], *, everywher
             else:
                 people.require_person(project, f"specproof config {typed}={text or ''}")
                 named = [folder_named(name) for name in (text or "").split(",") if name.strip()]
-                own[key] = list(
-                    dict.fromkeys([*(personal.stored_folders(key, everywhere=everywhere) if append else ()), *named])
+                own[key] = (
+                    personal.folders_plus(key, named, everywhere=everywhere) if append else list(dict.fromkeys(named))
                 )
         write(project, before, shared)
         for key, value in own.items():

@@ -6,7 +6,7 @@ from specproof.engine import claims, landing, old_code, parents, settings
 from specproof.engine.landing import Work
 from specproof.engine.project import Project
 from specproof.model.board import Board
-from specproof.model.card import IN_PLACE, LANDED, Hold
+from specproof.model.card import LANDED
 from specproof.model.claim import Answer
 from specproof.model.problems import Outcome, listing, refuse
 from specproof.model.scope import clean_path, matches, matches_any
@@ -53,8 +53,7 @@ def submit(
 
 def _implied_ticket(project: Project, board: Board, message: str, *, is_aside: bool) -> str:
     """The ticket that a `submit` without an id means, or "" for a quick change."""
-    mine = Hold("out", IN_PLACE, project.layout.checkout)
-    started = [id for id, hold in board.holds.items() if hold == mine and board.status.get(id) == "building"]
+    started = board.started_in(project.layout.checkout)
     if message.strip() and (is_aside or not started):
         return ""
     if len(started) == 1 and not message.strip():

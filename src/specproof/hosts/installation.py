@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,7 +38,9 @@ class Step(NamedTuple):
 class Plan(NamedTuple):
     steps: list[Step]
     manifest: Manifest
-    left_alone: list[Problem]
+    unreadable: list[Problem]
+    edited: list[Problem]
+    """Files that hold the user's own text. Leaving them alone is no failure."""
 
 
 class Installation:
@@ -55,7 +58,7 @@ class Installation:
 
     def plan(self, hosts: dict[str, Choice], *, force: bool = False) -> Plan:
         desired = {self._name(path): part for path, part in wanted.parts(hosts, self.project).items()}
-        steps, installed, left_alone = [], {}, []
+        steps, installed, unreadable, edited = [], {}, [], []
         for name in sorted(desired.keys() | self.manifest.files.keys()):
             path, before = self._base / name, self.manifest.files.get(name)
             try:
@@ -69,11 +72,11 @@ class Installation:
             except Malformed as fault:
                 where = re.sub(r"specproof-\w+/SKILL\.md$", "specproof-*", self.shown(name))
                 message = f"{where}:{fault.line}: {fault.message}, so it was left alone"
-                left_alone.append(Problem("host.malformed", message, "mend it, then run this again"))
+                unreadable.append(Problem("host.malformed", message, "mend it, then run this again"))
                 merged = parts.Merged(current := None, before)
             except parts.Edited:
                 message = f"{self.shown(name)} holds your own text, so it was left alone"
-                left_alone.append(
+                edited.append(
                     Problem(
                         "host.edited",
                         message,
@@ -102,8 +105,14 @@ class Installation:
         return Plan(
             steps,
             Manifest(hosts=dict(sorted(hosts.items())), files=installed, folders=tuple(sorted(made))),
-            list(dict.fromkeys(left_alone)),
+            list(dict.fromkeys(unreadable)),
+            edited,
         )
+
+    @cached_property
+    def refresh(self) -> Plan:
+        """What installing the same hosts again would do. Not for use after `apply`."""
+        return self.plan(self.hosts)
 
     def apply(self, plan: Plan) -> None:
         """Whatever a kill leaves half done, the next plan recognises as ours."""
@@ -141,7 +150,7 @@ class Installation:
 
     def is_current(self, host: str) -> bool:
         own = {self._name(path) for path in wanted.parts({host: self.hosts[host]}, self.project)}
-        plan = self.plan(self.hosts)
+        plan = self.refresh
         return own <= plan.manifest.files.keys() and own.isdisjoint(step.file for step in plan.steps)
 
     def shown(self, name: str) -> str:

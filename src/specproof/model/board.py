@@ -6,7 +6,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from specproof.model import graph
-from specproof.model.card import CHANGED_TESTS, CLOSED, LANDED, Card, Fact, Hold, criterion_id
+from specproof.model.card import CHANGED_TESTS, CLOSED, IN_PLACE, LANDED, Card, Fact, Hold, criterion_id
 from specproof.model.problems import Problem, listing, refuse
 
 
@@ -126,6 +126,11 @@ class Board:
         if what == CHANGED_TESTS:
             return f"specproof approve {id}"
         return f"specproof approve {what.partition(':')[0]}"
+
+    def started_in(self, checkout: str) -> list[str]:
+        """The tickets that are being worked on in place there."""
+        here = Hold("out", IN_PLACE, checkout)
+        return [id for id, hold in self.holds.items() if hold == here and self.status.get(id) == "building"]
 
     def is_shipped(self, id: str) -> bool:
         return id in self.receipts and self.receipts[id].id in self._shipped

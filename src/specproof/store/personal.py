@@ -49,6 +49,10 @@ class Personal:
         listed = (self._users if everywhere else self._clones).get(key)
         return [folder for folder in listed if isinstance(folder, str)] if isinstance(listed, list) else []
 
+    def folders_plus(self, key: str, more: list[str], *, everywhere: bool = False) -> list[str]:
+        """The stored list as it would be with `more` added."""
+        return list(dict.fromkeys([*self.stored_folders(key, everywhere=everywhere), *more]))
+
     def get(self, key: str) -> str | list[str]:
         return self.choice(key) if CHOICES[key].values else self.folders(key)
 
