@@ -94,5 +94,10 @@ def _are_imported(bench: Bench, tree: str, modules: Collection[str]) -> bool:
     if not modules:
         return False
     names = "|".join(re.sub(r"\W", ".", path.rpartition("/")[2].removesuffix(".py")) for path in modules)
-    pattern = rf"^[[:space:]]*(from|import)[[:space:]](.*[^[:alnum:]_])?({names})([^[:alnum:]_]|$)"
-    return not bench.project.trees.git.attempt("grep", "-qE", pattern, tree, "--", "*test*.py").returncode
+    statement = re.compile(rf"^[ \t]*(from|import)[ \t].*\b({names})\b", re.M)
+    trees = bench.project.trees
+    return any(
+        statement.search(trees.objects.read(entry.blob).decode("utf-8", "replace"))
+        for path, entry in trees.files(tree).items()
+        if "test" in path and path.endswith(".py")
+    )

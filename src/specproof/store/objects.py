@@ -7,6 +7,7 @@ this store by itself, so they are read and written as loose objects; git is aske
 import hashlib
 import os
 import re
+import time
 import zlib
 from pathlib import Path
 from typing import NamedTuple
@@ -65,6 +66,11 @@ class Objects:
         return self.write(
             b"".join(b"%b %b\0%b" % (e.mode.encode(), name, bytes.fromhex(e.blob)) for name, e in rows), "tree"
         )
+
+    def write_commit(self, tree: str, message: str) -> str:
+        """A commit with no parent."""
+        signature = f"specproof <specproof> {int(time.time())} +0000"
+        return self.write(f"tree {tree}\nauthor {signature}\ncommitter {signature}\n\n{message}\n".encode(), "commit")
 
     def _path(self, id: str) -> Path:
         return self._folder.joinpath(id[:2], id[2:])

@@ -6,16 +6,20 @@ It shares nothing with the user's repository, so it needs no write there and out
 import os
 import tempfile
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from specproof.store.layout import Layout
-from specproof.store.objects import DIRECTORY, EMPTY, LINK, Entry, Files, Objects
-from specproof.system import locks
+from specproof.store.objects import DIRECTORY, EMPTY, EXECUTABLE, LINK, Entry, Files, Objects
+from specproof.system import files, locks
 from specproof.system.git import WITHOUT_USER_CONFIG, Git, nul_separated
 
 _REMEMBERED = 12
 BYTE_EXACT = b"* -text -eol -filter -ident -working-tree-encoding\n"
+_CONFIG = (
+    b"[core]\nrepositoryFormatVersion = 0\nbare = true\nlooseCompression = 1\npreloadIndex = false\n[gc]\nauto = 0\n"
+)
 
 
 Changes = dict[str, tuple[Entry | None, Entry | None]]
@@ -27,11 +31,11 @@ class Merged(NamedTuple):
 
 
 def create_git_dir(path: Path) -> None:
-    Git(path.parent, WITHOUT_USER_CONFIG).raw("init", "-q", "--bare", "--template=", "--object-format=sha1", str(path))
-    with open(path / "config", "a", encoding="utf-8") as config:
-        config.write("[core]\nlooseCompression = 1\npreloadIndex = false\n[gc]\nauto = 0\n")
-    (path / "info").mkdir(exist_ok=True)
-    (path / "info" / "attributes").write_bytes(BYTE_EXACT)
+    for folder in ("objects/pack", "refs"):
+        (path / folder).mkdir(parents=True, exist_ok=True)
+    # The last of these shows that the directory is complete.
+    for name, content in (("HEAD", b"ref: refs/heads/main\n"), ("config", _CONFIG), ("info/attributes", BYTE_EXACT)):
+        files.write(path / name, content)
 
 
 class Trees:
@@ -56,9 +60,8 @@ class Trees:
         """Makes trees reachable, so that no garbage collection takes them."""
         with locks.lock(self._layout.lock("snapshots")):
             for tree in trees:
-                (self.path / "refs" / "kept" / f"{tree}.lock").unlink(missing_ok=True)
-            updates = "".join(f"update refs/kept/{tree} {tree}\n" for tree in set(trees))
-            self.git.raw("update-ref", "--stdin", stdin=updates.encode())
+                if not (ref := self.path / "refs" / "kept" / tree).exists():
+                    files.write(ref, f"{tree}\n".encode())
 
     def files(self, tree: str) -> Files:
         """Listing a large tree reads thousands of objects, so it is derived from a known one where possible."""
@@ -105,10 +108,22 @@ class Trees:
         }
 
     def export(self, entries: Files, folder: Path) -> None:
-        with tempfile.TemporaryDirectory() as scratch:
-            git = self.on(folder, Path(scratch, "index"))
-            put_in_index(git, entries)
-            git.raw("checkout-index", "--all")
+        """Replaces whatever is in the way, and never writes through a link."""
+        for name in sorted({name for path in entries for name in folders_above(path)}):
+            if (inner := folder / name).is_symlink() or not inner.is_dir():
+                inner.unlink(missing_ok=True)
+                inner.mkdir()
+        for path, entry in entries.items():
+            target, content = f"{folder}/{path}", self.objects.read(entry.blob)
+            if os.path.lexists(target):
+                files.remove_tree(Path(target))
+            if entry.mode == LINK:
+                os.symlink(content, target)
+            else:
+                with open(
+                    target, "xb", opener=partial(os.open, mode=0o777 if entry.mode == EXECUTABLE else 0o666)
+                ) as file:
+                    file.write(content)
 
     def edit(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
         """Rewrites only the folders on the way to each path, so the cost follows the edit and not the tree."""

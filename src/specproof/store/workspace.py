@@ -23,7 +23,6 @@ from specproof.system.git import WITHOUT_USER_CONFIG, Git
 
 # Costly to rebuild, and each tool checks for itself whether they are current.
 _BUILD_CACHES = ("__pycache__", "node_modules")
-_IDENTITY = {f"GIT_{who}_{what}": "specproof" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 
 
 class _State(Struct, frozen=True):
@@ -201,8 +200,7 @@ class Workspace:
 
     def _make_repository(self, tree: str) -> str:
         """A throwaway repository, so that agents and tests that call git find one that is not the user's."""
-        git = self._trees.git.using(**_IDENTITY)
-        commit = git.text("commit-tree", "-m", "The project before this ticket", tree)
+        commit = self._trees.objects.write_commit(tree, "The project before this ticket")
         contents = {
             "HEAD": b"ref: refs/heads/work\n",
             "refs/heads/work": f"{commit}\n".encode(),
