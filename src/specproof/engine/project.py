@@ -135,7 +135,7 @@ class Project:
     def snapshots(self) -> Snapshots:
         from specproof.store.snapshots import Snapshots
 
-        return Snapshots(self.layout, self.trees, self.repository.git if self.repository else None)
+        return Snapshots(self.layout, self.trees, follows_repository=bool(self.repository))
 
     @cached_property
     def journal(self) -> Journal:

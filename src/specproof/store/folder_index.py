@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from specproof.store.objects import Entry, Files
-from specproof.store.trees import Trees, put_in_index
-from specproof.system.git import nul_separated
+from specproof.store.trees import Trees
 
 
 class FolderIndex:
@@ -15,39 +14,29 @@ class FolderIndex:
     def __init__(self, trees: Trees, folder: Path, file: Path) -> None:
         self._trees, self._file = trees, file
         self._memo = file.with_name(f"{file.name}.tree")
-        self.git = trees.on(folder, file)
+        self._index = trees.plumbing.index(folder, file)
 
     def files(self) -> Files:
-        if (listing := self.git.attempt("ls-files", "-z", "--stage")).returncode:
-            self._file.unlink()
-        # Each line is a mode of 6 characters, an id of 40, a stage and a tab.
-        listed = {line[50:]: Entry(line[:6], line[7:47]) for line in os.fsdecode(listing.stdout).split("\0")[:-1]}
+        listed = self._index.files()
         self._trees.note_files(self.tree(), listed)
         return listed
 
     def tree(self) -> str:
         signature, _, tree = (self._memo.read_text("ascii", "replace") if self._memo.exists() else "").partition("=")
         if signature != self._signature() or len(tree) != 40:
-            tree = self._remember(self.git.text("write-tree"))
+            tree = self._remember(self._index.write_tree())
         return tree
 
     def edited(self) -> list[str]:
         """The files that may differ from what the index says."""
-        return self.git.fields("diff-files", "-z", "--name-only")
+        return self._index.edited()
 
     def take_in(self, fresh: Collection[str], gone: Collection[str]) -> None:
-        if gone:
-            self.git.raw("update-index", "--force-remove", "-z", "--stdin", stdin=nul_separated(gone))
-        if fresh:
-            self.git.raw(
-                "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_separated(sorted(fresh))
-            )
+        self._index.take_in(fresh, gone)
 
     def write_out(self, entries: Mapping[str, Entry | None], tree: str) -> None:
         """Makes the index hold `tree` by setting `entries`, and writes those that are files."""
-        put_in_index(self.git, entries)
-        names = nul_separated(sorted(path for path, entry in entries.items() if entry))
-        self.git.raw("checkout-index", "--force", "--index", "-z", "--stdin", stdin=names)
+        self._index.write_out(entries)
         self._remember(tree)
 
     def _signature(self) -> str:

@@ -1,7 +1,7 @@
 """Git objects of the private store.
 
 A submit touches a few dozen small objects, and starting git for each would be most of its cost. Git never packs
-this store by itself, so they are read and written as loose objects; git is asked only for one that was packed.
+this store by itself, so they are read and written as loose objects; packs exist only after someone's `git gc`.
 """
 
 import hashlib
@@ -10,9 +10,7 @@ import re
 import time
 import zlib
 from pathlib import Path
-from typing import NamedTuple
-
-from specproof.system.git import Git
+from typing import NamedTuple, Protocol
 
 EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 LINK, EXECUTABLE, PLAIN, DIRECTORY = "120000", "100755", "100644", "40000"
@@ -27,22 +25,28 @@ class Entry(NamedTuple):
 Files = dict[str, Entry]
 
 
+class Packs(Protocol):
+    def has_packed(self, id: str) -> bool: ...
+
+    def read_packed(self, id: str, kind: str) -> bytes: ...
+
+
 def object_id(content: bytes, kind: str = "blob") -> str:
     return hashlib.sha1(_framed(content, kind), usedforsecurity=False).hexdigest()
 
 
 class Objects:
-    def __init__(self, git_dir: Path, git: Git) -> None:
-        self._folder, self._git = git_dir / "objects", git
+    def __init__(self, git_dir: Path, packs: Packs) -> None:
+        self._folder, self._packs = git_dir / "objects", packs
 
     def has(self, id: str) -> bool:
-        return self._path(id).exists() or not self._git.attempt("cat-file", "-e", id).returncode
+        return id == EMPTY or self._path(id).exists() or self._packs.has_packed(id)
 
     def read(self, id: str, kind: str = "blob") -> bytes:
         try:
             return zlib.decompress(self._path(id).read_bytes()).partition(b"\0")[2]
         except (FileNotFoundError, zlib.error):
-            return self._git.raw("cat-file", kind, id)
+            return self._packs.read_packed(id, kind)
 
     def write(self, content: bytes, kind: str = "blob") -> str:
         id = object_id(content, kind)

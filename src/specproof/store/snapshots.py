@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from specproof.store.layout import FOLDER, Layout
 from specproof.store.objects import EMPTY
 from specproof.store.trees import Trees
 from specproof.system import files, locks
-from specproof.system.git import Git, nul_separated
+from specproof.system.git import nul_separated
 
 # What tools leave behind. Unless git tracks it, it is never part of a change, even with no .gitignore.
 LITTER = (
@@ -43,16 +43,17 @@ class Snapshot(NamedTuple):
 
 
 class Snapshots:
-    def __init__(self, layout: Layout, trees: Trees, user_git: Git | None) -> None:
+    def __init__(self, layout: Layout, trees: Trees, *, follows_repository: bool) -> None:
         self._layout = layout
         self._trees = trees
-        self._user_git = user_git
+        self.follows_repository = follows_repository
+        """Whether the user's repository decides which files count."""
         self._reports = layout.local / "reports"
 
     def take(self) -> Snapshot:
         root = self._layout.root
         with locks.lock(self._layout.lock("snapshots")):
-            whole = self.record(root, self._layout.private / "index", self._listed(self._user_git, root))
+            whole = self.record(root, self._layout.private / "index", self._listed(root))
         return self.split(whole)
 
     def split(self, whole: str) -> Snapshot:
@@ -61,9 +62,9 @@ class Snapshots:
     def surroundings(self) -> str:
         """The tracked files of the whole repository, which a sub-project's tests may read."""
         top, prefix = self._layout.top, self._layout.prefix
-        if not (self._user_git and top and prefix):
+        if not (self.follows_repository and top and prefix):
             return EMPTY
-        tracked = [path for path in Git(top).fields("ls-files", "-z") if not path.startswith(prefix)]
+        tracked = [path for path in self._trees.plumbing.tracked(top) if not path.startswith(prefix)]
         with locks.lock(self._layout.lock("snapshots")):
             return self.record(top, self._layout.private / "surroundings.index", tracked)
 
@@ -85,17 +86,15 @@ class Snapshots:
             path for path, (before, _) in self._trees.changes(snapshot.source, self.take().source).items() if before
         ]
 
-    def untracked(self, git: Git, *options: str, also_ignore: Sequence[str] = ()) -> list[str]:
-        patterns = [*LITTER, f"**/{FOLDER}/local", *self.report_patterns(), *also_ignore]
-        excludes = [f"--exclude={pattern}" for pattern in patterns]
-        return git.fields("ls-files", "-z", "--others", "--exclude-standard", *excludes, *options)
+    def never_recorded(self) -> list[str]:
+        """Patterns for the untracked files that no snapshot holds, whatever ignore files say."""
+        return [*LITTER, f"**/{FOLDER}/local", *self.report_patterns()]
 
     def ignored(self) -> list[str]:
         """The checkout's files and folders that no snapshot holds, litter and environments aside."""
         root = self._layout.root
-        git = self._trees.on(root, self._layout.private / "index")
-        excludes = [f"--exclude={pattern}" for pattern in (*LITTER, FOLDER, *self.report_patterns())]
-        found = git.fields("ls-files", "-z", "--others", "--directory", "--no-empty-directory", *excludes)
+        index = self._trees.plumbing.index(root, self._layout.private / "index")
+        found = index.others([*LITTER, FOLDER, *self.report_patterns()], folders="named unless empty")
         return [path for path in found if not (root / path / "pyvenv.cfg").exists()]
 
     def ignored_in(self, tree: str, paths: Collection[str]) -> list[str]:
@@ -103,9 +102,7 @@ class Snapshots:
         rules = {path: e for path, e in self._trees.files(tree).items() if path.rpartition("/")[2] == ".gitignore"}
         with tempfile.TemporaryDirectory() as folder:
             self._trees.export(rules, Path(folder))
-            git = self._trees.on(Path(folder), Path(folder, ".git", "index"))
-            found = git.attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=nul_separated(paths)).stdout
-        return os.fsdecode(found).split("\0")[:-1]
+            return self._trees.plumbing.ignored_among(Path(folder), paths)
 
     def remember_reports(self, paths: Collection[str]) -> None:
         """Test reports are never part of a change, whoever ran the tests."""
@@ -116,10 +113,11 @@ class Snapshots:
     def report_patterns(self) -> list[str]:
         return os.fsdecode(self._reports.read_bytes()).split("\0")[:-1] if self._reports.exists() else []
 
-    def _listed(self, user_git: Git | None, folder: Path) -> list[str]:
-        if user_git:
-            return [*user_git.fields("ls-files", "-z"), *without_environments(self.untracked(user_git))]
-        return without_environments(self.untracked(self._trees.on(folder, self._layout.private / "absent.index")))
+    def _listed(self, folder: Path) -> list[str]:
+        plumbing, excludes = self._trees.plumbing, self.never_recorded()
+        if self.follows_repository:
+            return [*plumbing.tracked(folder), *without_environments(plumbing.untracked(folder, excludes))]
+        return without_environments(plumbing.unignored(folder, excludes))
 
     def _existing(self, folder: Path, paths: Iterable[str]) -> list[str]:
         """Files and links as they are; a submodule or nested repository as the files in it."""
@@ -138,7 +136,7 @@ class Snapshots:
             if os.path.isfile(base + path) or os.path.islink(base + path):
                 found.append(path)
             elif os.path.exists(f"{base}{path}/.git"):
-                inner = self._listed(Git(folder / path) if self._user_git else None, folder / path)
+                inner = self._listed(folder / path)
                 found.extend(f"{path}/{name}" for name in self._existing(folder / path, inner))
         return found
 

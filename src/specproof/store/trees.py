@@ -4,7 +4,6 @@ It shares nothing with the user's repository, so it needs no write there and out
 """
 
 import os
-import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from specproof.store.layout import Layout
 from specproof.store.objects import DIRECTORY, EMPTY, EXECUTABLE, LINK, Entry, Files, Objects
+from specproof.store.plumbing import Plumbing
 from specproof.system import files, locks
 from specproof.system.git import WITHOUT_USER_CONFIG, Git, nul_separated
 
@@ -47,7 +47,8 @@ class Trees:
             with locks.lock(layout.lock("snapshots")):
                 create_git_dir(self.path)
         self.git = Git(self.path, WITHOUT_USER_CONFIG).using(GIT_DIR=self.path)
-        self.objects = Objects(self.path, self.git)
+        self.plumbing = _plumbing_for(self)
+        self.objects = Objects(self.path, self.plumbing)
         self._files: dict[str, Files] = {EMPTY: {}}
 
     def on(self, folder: Path, index: Path) -> Git:
@@ -97,7 +98,7 @@ class Trees:
         return dict(sorted(changes.items()))
 
     def patch(self, before: str, after: str) -> bytes:
-        return self.git.raw("diff-tree", "-r", "-p", "--binary", before, after)
+        return self.plumbing.patch(before, after)
 
     def store_files(self, folder: Path, modes: Mapping[str, str]) -> Files:
         return {
@@ -191,15 +192,18 @@ class Trees:
     def _merge_file(self, base: Entry | None, ours: Entry | None, theirs: Entry | None) -> tuple[Entry | None, bool]:
         if ours is None or theirs is None or LINK in (ours.mode, theirs.mode):
             return None, False
-        with tempfile.TemporaryDirectory() as folder:
-            sides = {"latest": ours, "before": base, "change": theirs}
-            for name, entry in sides.items():
-                Path(folder, name).write_bytes(self.objects.read(entry.blob) if entry else b"")
-            done = Git(Path(folder), WITHOUT_USER_CONFIG).attempt("merge-file", "-p", *sides)
-        if not 0 <= done.returncode < 128:
+        sides = (self.objects.read(entry.blob) if entry else b"" for entry in (ours, base, theirs))
+        if not (merged := self.plumbing.merge_text(*sides)):
             return None, False
+        content, is_clean = merged
         mode = ours.mode if base and base.mode == theirs.mode else theirs.mode
-        return Entry(mode, self.objects.write(done.stdout)), not done.returncode
+        return Entry(mode, self.objects.write(content)), is_clean
+
+
+def _plumbing_for(trees: Trees) -> Plumbing:
+    from specproof.store.git_plumbing import GitPlumbing
+
+    return GitPlumbing(trees)
 
 
 def put_in_index(git: Git, entries: Mapping[str, Entry | None], null_id: str = "0" * 40) -> None:

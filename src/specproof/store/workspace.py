@@ -16,10 +16,10 @@ from specproof.store import documents
 from specproof.store.folder_index import FolderIndex
 from specproof.store.layout import FOLDER, Layout
 from specproof.store.objects import EMPTY
+from specproof.store.plumbing import IndexFile
 from specproof.store.snapshots import LITTER, Snapshots, literal, without_environments
 from specproof.store.trees import BYTE_EXACT, Trees, folders_above
 from specproof.system import files, folders, listing, processes
-from specproof.system.git import WITHOUT_USER_CONFIG, Git
 
 # Costly to rebuild, and each tool checks for itself whether they are current.
 _BUILD_CACHES = ("__pycache__", "node_modules")
@@ -91,7 +91,7 @@ class Workspace:
         return present and self._state.set_up_for == key
 
     def note_set_up(self, key: str) -> None:
-        found = Git(self.root, self._git().env).fields("ls-files", "-z", "--others", "--directory")
+        found = self._index().others(folders="named", below=self._layout.prefix)
         self._save(
             set_up_for=key, installed=tuple(path for path in found if path.rstrip("/") not in self._state.copied)
         )
@@ -102,8 +102,9 @@ class Workspace:
         if not self.top.is_dir():
             return EMPTY, []
         ours = self._anchored((*self._state.installed, *self._state.copied))
-        git = self._trees.on(self.top, self.home / "absent.index")
-        added = without_environments(self._snapshots.untracked(git, *self._user_excludes(), also_ignore=ours))
+        plumbing, excludes = self._trees.plumbing, [*self._snapshots.never_recorded(), *ours]
+        # The private store reads no user configuration, so the user's own ignore files are named to it.
+        added = without_environments(plumbing.unignored(self.top, excludes, plumbing.ignore_files(self._layout.root)))
         whole = self._snapshots.record(self.top, self.home / "index", [*self._trees.files(laid_out), *added])
         prefix = self._layout.prefix
         around = [path for path in self._trees.changes(laid_out, whole) if not path.startswith(prefix)]
@@ -117,16 +118,14 @@ class Workspace:
             *self._snapshots.report_patterns(),
             *self._anchored((*self._state.installed, *self._state.copied, "target")),
         ]
-        excludes = [f"--exclude={pattern}" for pattern in ours]
-        return without_environments(self._git().fields("ls-files", "-z", "--others", *excludes))
+        return without_environments(self._index().others(ours))
 
     def vacate(self, attic: Path) -> list[str]:
         """Moves what no snapshot holds to `attic`: ignored files that the worker made, and its commits."""
         moved = []
         if self.top.is_dir():
             moved = self.ignored()
-            theirs = Git(self.top, WITHOUT_USER_CONFIG).using(GIT_DIR=self.top / ".git")
-            if set(theirs.maybe("rev-list", "--all", "--reflog").split()) - {self._state.commit}:
+            if self._trees.plumbing.commits_in(self.top / ".git") - {self._state.commit}:
                 moved.append(".git")
         for path in moved:
             (attic / path).parent.mkdir(parents=True, exist_ok=True)
@@ -134,20 +133,11 @@ class Workspace:
         self._save(ticket="")
         return moved
 
-    def _git(self) -> Git:
-        return self._trees.on(self.top, self.home / "index")
+    def _index(self) -> IndexFile:
+        return self._trees.plumbing.index(self.top, self.home / "index")
 
     def _anchored(self, paths: Collection[str]) -> list[str]:
         return [f"/{literal(self._layout.prefix + path.rstrip('/'))}" for path in paths]
-
-    def _user_excludes(self) -> list[str]:
-        """The private store reads no user configuration, so the user's own ignore files are named to it."""
-        git = Git(self._layout.root)
-        named = (
-            git.maybe("config", "--type=path", "core.excludesFile"),
-            git.maybe("rev-parse", "--git-path", "info/exclude"),
-        )
-        return [f"--exclude-from={self._layout.root / name}" for name in named if (self._layout.root / name).is_file()]
 
     def _sweep_strays(self, wanted: Collection[str], stale: Collection[str]) -> None:
         """Only a folder that has changed since the last sweep can hold anything new."""
