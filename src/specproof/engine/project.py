@@ -128,14 +128,25 @@ class Project:
     @cached_property
     def repository(self) -> Repository | None:
         from specproof.store.repository import Repository
+        from specproof.system import git
 
-        return None if self.git_mode == "off" else Repository.holding(self.layout, self.trees)
+        if git.is_installed():
+            return None if self.git_mode == "off" else Repository.holding(self.layout, self.trees)
+        if self.git_mode == "commit":
+            self.warnings.append(git.missing("nothing is committed"))
+        return None
 
     @cached_property
     def snapshots(self) -> Snapshots:
         from specproof.store.snapshots import Snapshots
+        from specproof.system import git
 
-        return Snapshots(self.layout, self.trees, follows_repository=bool(self.repository))
+        follows_repository = bool(self.repository)
+        if not follows_repository and self.layout.top and self.git_mode != "off" and not git.is_installed():
+            from specproof.store.dulwich_repository import DulwichRepository
+
+            follows_repository = not DulwichRepository(self.layout.root).ignores_folder()
+        return Snapshots(self.layout, self.trees, follows_repository=follows_repository)
 
     @cached_property
     def journal(self) -> Journal:

@@ -13,7 +13,7 @@ from specproof.store.layout import Layout
 from specproof.store.objects import DIRECTORY, EMPTY, EXECUTABLE, LINK, Entry, Files, Objects
 from specproof.store.plumbing import Plumbing
 from specproof.system import files, locks
-from specproof.system.git import WITHOUT_USER_CONFIG, Git, nul_separated
+from specproof.system.git import WITHOUT_USER_CONFIG, Git, is_installed, nul_separated
 
 _REMEMBERED = 12
 BYTE_EXACT = b"* -text -eol -filter -ident -working-tree-encoding\n"
@@ -76,6 +76,11 @@ class Trees:
                     del listed[path]
             self.note_files(tree, listed)
         return self._files[tree]
+
+    def tree_of(self, listed: Files) -> str:
+        """The reverse of `files`, and likewise derived from a known tree."""
+        known, before = next(reversed(self._files.items()))
+        return self.edit(known, {path: listed.get(path) for path, _ in listed.items() ^ before.items()})
 
     def note_files(self, tree: str, listed: Files) -> None:
         self._files = {EMPTY: {}} if len(self._files) > _REMEMBERED else self._files
@@ -201,9 +206,14 @@ class Trees:
 
 
 def _plumbing_for(trees: Trees) -> Plumbing:
-    from specproof.store.git_plumbing import GitPlumbing
+    # Only the one in use is imported: dulwich takes longer to load than a snapshot by git takes.
+    if is_installed():
+        from specproof.store.git_plumbing import GitPlumbing
 
-    return GitPlumbing(trees)
+        return GitPlumbing(trees)
+    from specproof.store.dulwich_plumbing import DulwichPlumbing
+
+    return DulwichPlumbing(trees)
 
 
 def put_in_index(git: Git, entries: Mapping[str, Entry | None], null_id: str = "0" * 40) -> None:

@@ -1,11 +1,12 @@
 """Calling git."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from specproof.model.problems import Problem, Refusal, refuse
+from specproof.model.problems import Problem, Refusal
 
 # Settings that a person may rely on. Every other GIT_* variable redirects git, as those set for hooks do.
 _KEPT = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_LFS_")
@@ -35,7 +36,7 @@ class Git:
         except FileNotFoundError as error:
             if error.filename != "git":
                 raise
-            raise refuse("git.missing", "snapshots need the git program", "install git") from None
+            raise Refusal(missing(f"`git {args[0]}` cannot run")) from None
 
     def raw(self, *args: str, stdin: bytes = b"") -> bytes:
         done = self.attempt(*args, stdin=stdin)
@@ -54,6 +55,34 @@ class Git:
     def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
         """The fields of output that was asked for with `-z`."""
         return os.fsdecode(self.raw(*args, stdin=stdin)).split("\0")[:-1]
+
+
+def is_installed() -> bool:
+    return shutil.which("git") is not None
+
+
+def missing(consequence: str) -> Problem:
+    return Problem("git.missing", f"the git program is not installed, so {consequence}", "install git")
+
+
+def setting(folder: Path, key: str) -> str:
+    """A `section.name` of git's configuration as it applies in `folder`, or ""."""
+    if is_installed():
+        return Git(folder).maybe("config", key)
+    from dulwich.config import StackedConfig
+    from dulwich.errors import NotGitRepository
+    from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
+
+    section, name = key.split(".")
+
+    try:
+        try:
+            config = Repo.discover(folder).get_config_stack()
+        except (NotGitRepository, UnsupportedExtension, UnsupportedVersion):
+            config = StackedConfig.default()
+        return os.fsdecode(config.get(section, name))
+    except (KeyError, OSError, ValueError):
+        return ""
 
 
 def nul_separated(items: Iterable[str]) -> bytes:

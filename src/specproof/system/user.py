@@ -3,11 +3,11 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from specproof.system.git import Git
+from specproof.system import git
 
 
 def name(project: Path) -> str:
-    return Git(project).maybe("config", "user.name") or Path.home().name
+    return git.setting(project, "user.name") or Path.home().name
 
 
 def now(after: str = "") -> str:
