@@ -1,5 +1,8 @@
 """What a change made in place is compared with."""
 
+from datetime import datetime
+from functools import cache
+
 from msgspec import Struct
 
 from specproof.engine import uncommitted
@@ -7,7 +10,7 @@ from specproof.engine.project import Project
 from specproof.model.claim import Origin
 from specproof.model.operation import Operation
 from specproof.model.problems import refuse
-from specproof.store import documents
+from specproof.store import documents, records
 from specproof.store.snapshots import Snapshot
 
 
@@ -28,6 +31,8 @@ def origin_at(project: Project, tree: str) -> Origin:
 def from_head(project: Project, checkout: Snapshot) -> str:
     """HEAD, plus whatever has landed and is not committed yet."""
     repository = project.repository
+    if not repository and project.snapshots.follows_repository:
+        return _from_head_without_git(project, checkout)
     if not (repository and (head := repository.head())):
         return _last_landed(project, checkout)
     tree = repository.as_source(head, checkout.source)
@@ -62,6 +67,29 @@ def commit_base(project: Project, origin: Origin, old: str, checkout: Snapshot) 
 
 def first_snapshot(project: Project) -> Operation | None:
     return next((op for op in map(project.journal.load, project.journal.numbers()) if op.restore_point), None)
+
+
+def _from_head_without_git(project: Project, checkout: Snapshot) -> str:
+    """People may commit by other means, such as an editor or from outside a container, so HEAD still counts."""
+    from specproof.store.dulwich_repository import DulwichRepository
+
+    trees, root = project.trees, project.layout.root
+    repository = DulwichRepository(root)
+    if not (head := repository.head()):
+        return _last_landed(project, checkout)
+    earlier = cache(lambda: _last_landed(project, checkout) if first_snapshot(project) else checkout.source)
+    tree = repository.as_source(head, trees, checkout.source, earlier)
+    dirty = trees.changes(tree, checkout.source)
+    unsettled = {operation.number for operation in project.journal.unsettled()}
+    for operation in project.journal.since(0):
+        if not (change := operation.change) or (operation.commit and operation.number not in unsettled):
+            continue
+        # A receipt goes wherever its change does: into a commit, a stash or another branch.
+        receipts = [records.file_of(record.id) for record in operation.records]
+        if all(file not in head.files and (root / file).exists() for file in receipts):
+            is_after_head = datetime.fromisoformat(operation.at).timestamp() > head.committed_at
+            tree = trees.merge(change.before, tree, change.after, only=None if is_after_head else dirty).tree
+    return tree
 
 
 def _last_landed(project: Project, checkout: Snapshot) -> str:
