@@ -13,7 +13,7 @@ from specproof.store.commits import CannotCommit
 from specproof.store.journal import Committing
 from specproof.store.layout import CONFIG, HOSTS_FILE
 from specproof.store.repository import Repository
-from specproof.system.git import GitFailed
+from specproof.system.git import GitFailed, is_installed, missing
 
 TRAILER = "Specproof-Ticket"
 _PREFIXES = {"feature": "feat", "issue": "fix", "chore": "chore", "topic": "docs", "prototype": "docs"}
@@ -31,6 +31,8 @@ def subject_for(type: str, title: str) -> str:
 
 def commit_all(project: Project) -> Outcome:
     """The `commit` command."""
+    if not is_installed():
+        raise Refusal(missing("nothing can be committed"))
     if project.repository is None:
         off = project.git_mode == "off"
         message = "git is turned off for this project" if off else "this project is not in a git repository"

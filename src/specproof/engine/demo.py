@@ -10,7 +10,7 @@ from specproof.engine import approve, run, setup, ship, show, tickets
 from specproof.engine.project import Listener, Project
 from specproof.model.problems import Outcome, Refusal
 from specproof.system import files, shipped
-from specproof.system.git import WITHOUT_USER_CONFIG, Git
+from specproof.system.git import WITHOUT_USER_CONFIG, Git, is_installed
 from specproof.workers.command import CommandWorker
 
 # The scratch repository must commit whatever the user's own git settings are.
@@ -27,10 +27,13 @@ def demo(listener: Listener | None = None) -> Outcome:
     script_file = shipped.FOLDER / "demo.toml"
     script = tomllib.loads(script_file.read_text(encoding="utf-8"))
     root = _scratch_project(script["files"])
+    git_mode = "commit" if is_installed() else "off"
+    if git_mode == "commit":
+        _make_repository(root)
 
     listener.happened("step", "specproof init")
     python = shlex.quote(sys.executable)
-    counts = _succeeded(setup.init(root, git="commit", test=f"{python} -m pytest", listener=listener)).data["tests"]
+    counts = _succeeded(setup.init(root, git=git_mode, test=f"{python} -m pytest", listener=listener)).data["tests"]
     listener.happened("note", f"a small project with {counts.get('passed', 0)} passing tests")
     project = Project.open(root, listener)
 
@@ -62,13 +65,16 @@ def _scratch_project(contents: dict[str, str]) -> Path:
     root = Path(tempfile.mkdtemp(prefix="specproof-demo-")).resolve()
     for name, text in contents.items():
         files.write(root / name, text.encode())
+    return root
+
+
+def _make_repository(root: Path) -> None:
     git = Git(root, WITHOUT_USER_CONFIG)
     git.raw("init", "-q", "--initial-branch=main")
     for key, value in _GIT_SETTINGS.items():
         git.raw("config", key, value)
     git.raw("add", ".")
     git.raw("commit", "-qm", "Summarise a list of numbers")
-    return root
 
 
 def _succeeded(outcome: Outcome) -> Outcome:
