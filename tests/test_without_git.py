@@ -83,8 +83,7 @@ def test_a_feature_is_started_submitted_undone_and_shipped(gitless):
     gitless("undo")
     assert gitless.read("calc.py") == FIXED
     gitless("check")
-    gitless("ship")
-    assert gitless.status(id) == "shipped"
+    assert gitless("ship").data["shipped"] == [id]
     assert '"Tester"' in "".join(gitless.read(f".specproof/records/{name}") for name in gitless.records())
 
 
