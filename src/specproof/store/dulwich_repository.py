@@ -147,7 +147,7 @@ class DulwichRepository:
             yield
         except _UNREADABLE as error:
             message = f"the repository that holds {self._folder} cannot be read without the git program"
-            mend = "install git, or: specproof config git=off"
+            mend = "install git, or: specproof init --git off"
             raise Refusal(Problem("git.missing", message, mend, repr(error))) from None
 
 
