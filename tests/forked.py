@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_USE_CASES = ("approve", "run", "setup", "ship", "show", "submit", "tickets", "undo")
+_USE_CASES = ("adopt", "approve", "doctor", "run", "setup", "ship", "show", "submit", "tickets", "undo")
 _CONTEXT.set_forkserver_preload(
     [
         "tomlkit",

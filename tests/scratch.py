@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import shlex
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from textwrap import dedent
 
 import forked
 import psutil
+import pytest
 
 CALC = "def add(a, b):\n    return a + b\n\n\ndef half(n):\n    return n // 2\n"
 FIXED = CALC.replace("n // 2", "n / 2")
@@ -21,6 +23,7 @@ TEST_ZERO = "\n\ndef test_zero():\n    assert add(0, 0) == 0\n"
 TEST_HALF = "from calc import half\n\n\ndef test_half():\n    assert half(3) == 1.5\n"
 PROJECT = {"calc.py": CALC, "tests/test_add.py": TEST_ADD + TEST_ZERO, "README.md": "calc\n"}
 THE_FIX = {"calc.py": FIXED, "tests/test_half.py": TEST_HALF}
+AGENT = {"CLAUDECODE": "1"}
 HALF_IS_EXACT = "half of 3 is 1.5"
 
 
@@ -51,6 +54,19 @@ def is_alive(pid):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def on_a_terminal(project, *args, typed=""):
+    controller, terminal = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    with subprocess.Popen(project.argv(*args), cwd=project.root, env=project.env | {"TERM": "xterm"}, **streams):
+        os.close(terminal)
+        os.write(controller, typed.encode())
+        screen = b""
+        with open(controller, "rb", buffering=0) as output, pytest.raises(OSError):
+            while True:
+                screen += output.read(4096)
+    return screen.decode()
 
 
 class Reply:

@@ -1,9 +1,8 @@
 """Approval belongs to people, and nothing else loosens what judges the work."""
 
 import pytest
-from scratch import BROKEN, HALF_IS_EXACT, THE_FIX
+from scratch import AGENT, BROKEN, HALF_IS_EXACT, THE_FIX
 
-AGENT = {"CLAUDECODE": "1"}
 CONFIG = ".specproof/config.toml"
 
 

@@ -133,7 +133,8 @@ def test_a_test_deleted_before_start_is_caught_at_ship(project):
     project.write({"tests/test_half.py": TEST_HALF.replace("test_half", "test_renamed_by_hand")})
     project("check")
     project.write({"tests/test_half.py": None})
-    assert "test_half" in project("check", exit=3).about("tests.removed")
+    refused = project("check", exit=1)
+    assert "test_half" in refused.about("tests.removed") and f"{id}.AC1" in refused.about("proof.missing")
 
 
 def test_a_test_broken_outside_any_ticket_blocks_the_ship(project):

@@ -1,30 +1,15 @@
 """The contract for scripts, the terminal for people, the demo and the library."""
 
 import os
-import pty
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from scratch import HALF_IS_EXACT, PROJECT, TEST_HALF, THE_FIX
+from scratch import HALF_IS_EXACT, PROJECT, TEST_HALF, THE_FIX, on_a_terminal
 
 from specproof.cli.page import meanings
 from specproof.cli.parser import COMMANDS
-
-
-def on_a_terminal(project, *args, typed=""):
-    controller, terminal = pty.openpty()
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-    with subprocess.Popen(project.argv(*args), cwd=project.root, env=project.env | {"TERM": "xterm"}, **streams):
-        os.close(terminal)
-        os.write(controller, typed.encode())
-        screen = b""
-        with open(controller, "rb", buffering=0) as output, pytest.raises(OSError):
-            while True:
-                screen += output.read(4096)
-    return screen.decode()
 
 
 def test_with_no_arguments_it_welcomes_or_shows_the_status(folder, make):
@@ -101,7 +86,7 @@ def test_only_our_own_bug_shows_a_traceback(plain):
     assert done.returncode == 4 and "Traceback" in done.stderr
     plain.write({".specproof/tickets": "a file where the folder goes"})
     assert "system.failed" in plain("new", "x", exit=1).codes
-    assert "git.missing" in plain("submit", "-m", "x", exit=1, env={"PATH": "/nowhere"}).codes
+    assert "git.missing" in plain("commit", exit=1, env={"PATH": "/nowhere"}).codes
 
 
 @pytest.mark.parametrize("command", ["status", "next", "list", "board"])

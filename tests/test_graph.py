@@ -41,7 +41,7 @@ def test_the_order_of_files_changes_nothing(cards, random):
 @given(graphs(), st.data())
 def test_every_reference_to_a_deleted_ticket_is_reported(cards, data):
     gone = cards.pop(data.draw(st.sampled_from(sorted(cards)))).id
-    reported = {fault.message.split()[0] for fault in graph.faults(cards) if fault.code == "graph.dangling"}
+    reported = {fault.card.id for fault in graph.faults(cards) if fault.problem.code == "graph.dangling"}
     assert reported == {card.id for card in cards.values() if gone in (card.parent, *card.deps)}
 
 
@@ -60,7 +60,7 @@ def chain(length, link):
 def test_the_depth_limits_are_exact():
     for limit, link in ((graph.MAX_CHAIN, lambda id: {"deps": [id]}), (graph.MAX_NESTING, lambda id: {"parent": id})):
         assert graph.faults(chain(limit, link)) == []
-        assert [fault.code for fault in graph.faults(chain(limit + 1, link))] == ["graph.too_deep"]
+        assert [fault.problem.code for fault in graph.faults(chain(limit + 1, link))] == ["graph.too_deep"]
 
 
 def test_ready_work_is_ranked_by_what_it_frees_then_bugs_then_age():

@@ -32,7 +32,7 @@ def test_every_command_that_a_guide_names_exists_with_those_options(name):
             continue
         assert verb in parser.COMMANDS, command
         arguments = parser.parse([verb, *words]) if words else None
-        if verb == "guide" and arguments and arguments.name != "NAME":
+        if verb == "guide" and arguments and arguments.name not in ("NAME", "ID"):
             assert arguments.name in GUIDES, command
 
 

@@ -15,7 +15,7 @@ def test_a_ticket_goes_from_new_to_ship_and_nothing_approves(project):
                 return (await client.call_tool(name, arguments)).structured_content
 
             names = {tool.name for tool in (await client.list_tools()).tools}
-            assert len(names) == 11 and not any("approve" in name or "config" in name for name in names)
+            assert len(names) == 13 and not any("approve" in name or "config" in name for name in names)
             assert "smallest lane" in (await call("guide", name="start"))["data"]["text"]
 
             id = (await call("new", title="Exact halves", type="feature", criteria=[HALF_IS_EXACT]))["data"]["id"]
@@ -31,5 +31,9 @@ def test_a_ticket_goes_from_new_to_ship_and_nothing_approves(project):
             assert (await call("submit", id=id, proves={"AC1": ["test_half"]}))["data"]["status"] == "done"
             assert (await call("show", id=id))["data"] == project("show", id).data
             assert (await call("ship"))["data"]["shipped"] == [id]
+            assert (await call("spec"))["data"]["counts"]["holds"] == 1
+
+            id = project.feature()
+            assert len((await call("plan", id=id, outline="## Halve\ncovers: AC1\n"))["data"]["created"]) == 1
 
     asyncio.run(conversation())

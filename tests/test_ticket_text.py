@@ -147,7 +147,9 @@ def test_an_edit_changes_only_its_value():
 
 lines = st.text(min_size=1, max_size=40).map(one_line).filter(bool)
 ids = st.text("0123456789abcdefghijklmnopqrstuvwxyz", min_size=6, max_size=6).map("t-{}".format)
-paths = st.from_regex(r"[a-zé*\[#][a-z ,*\]:]{0,6}[a-z]/?", fullmatch=True)
+paths = st.from_regex(r"[a-zé*\[#][a-z ,*\]{]{0,6}[a-z]/?", fullmatch=True).filter(
+    lambda path: not re.match("(con|prn|aux|nul)/?$", path)
+)
 values = st.fixed_dictionaries(
     {"title": lines, "type": st.sampled_from(TYPES), "parent": ids | st.just("")}
     | {"deps": st.lists(ids, unique=True, max_size=3), "paths": st.lists(paths, unique=True, max_size=3)}

@@ -103,8 +103,12 @@ def test_a_plan_that_leaves_criteria_out_cannot_close(project):
 
     project.replace(project.file_of(parent), "- AC4: criterion 4\n- AC5: criterion 5\n", "")
     assert "spec.changed" in project("submit", parent, exit=3).codes
-    assert "was AC4: criterion 4" in project("approve", parent, "--yes").data["lines"]
-    assert project("submit", parent).data["status"] == "done"
+    amended = project("approve", parent, "--yes").data
+    assert [(change["before"], change["after"]) for change in amended["changes"]] == [
+        ("criterion 4", ""),
+        ("criterion 5", ""),
+    ]
+    assert amended["status"] == "done"
 
 
 def test_a_topic_closes_without_a_change_and_a_prototype_lands_only_its_report(plain):
@@ -199,7 +203,7 @@ def test_a_malformed_record_is_named_and_stops_only_the_ship(plain):
     saved = plain.read(file)
     for damaged, cause in (
         (saved.replace('"title"', "title"), "not valid JSON"),
-        (saved.replace('"format": 1', '"format": 2'), "newer"),
+        (saved.replace('"format": 1,', ""), "needs `format`"),
     ):
         plain.write({file: damaged})
         assert re.search(rf"{file}:\d+: .*{cause}", plain("status").about("record.malformed"))

@@ -171,7 +171,7 @@ def test_two_dirty_worktrees_each_get_their_own_work_back_and_the_stash_is_untou
 def test_a_damaged_claim_is_named_and_can_be_released(plain):
     id = plain.started()
     plain.write({f".specproof/local/claims/{id}.json": json.dumps([1])})
-    assert f"specproof release {id}" in plain("submit", id, exit=1).about("state.malformed")
+    assert "specproof doctor --fix" in plain("submit", id, exit=1).about("state.malformed")
     assert plain("release", id).data["status"] == "todo"
 
 

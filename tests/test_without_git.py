@@ -233,3 +233,11 @@ def test_git_can_apply_a_patch(folder, store):
 def test_a_merge_is_the_one_that_git_makes(folder, store, sides):
     texts = [side.replace(" ", "\n").encode() for side in sides]
     assert lines.merge(*texts) == store(folder.root, git=True)[0].plumbing.merge_text(*texts)
+
+
+def test_what_landed_without_git_is_committed_once_git_is_back(plain, gitless):
+    gitless.write({"notes.txt": "changed\n"})
+    gitless("submit", "-m", "first")
+    plain.write({"other.txt": "changed\n"})
+    assert plain("submit", "-m", "second").data["files"] == ["other.txt"]
+    assert [made["subject"] for made in plain("commit").data["commits"]] == ["chore: first", "chore: second"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from specproof.cli.session import Session
 from specproof.engine import overview
-from specproof.model.problems import Outcome, refuse
+from specproof.model.problems import Malformed, Outcome, refuse
 
 
 def welcome(session: Session, arguments: Namespace) -> Outcome:
@@ -55,9 +55,9 @@ def uninstall(session: Session, arguments: Namespace) -> Outcome:
 
 
 def doctor(session: Session, arguments: Namespace) -> Outcome:
-    from specproof.engine.install import doctor
+    from specproof.engine.doctor import doctor
 
-    return doctor(session.project_if_any())
+    return doctor(session.project_if_any(recover=False), fix=arguments.fix)
 
 
 def guide(session: Session, arguments: Namespace) -> Outcome:
@@ -106,7 +106,9 @@ def new(session: Session, arguments: Namespace) -> Outcome:
         require=session.from_root(project, arguments.require),
         criteria=arguments.ac,
         covers=arguments.covers,
+        supersedes=arguments.supersedes,
         body=body,
+        workflow=arguments.workflow,
     )
 
 
@@ -119,13 +121,9 @@ def approve(session: Session, arguments: Namespace) -> Outcome:
         "/" in arguments.what and not arguments.what.startswith("~")
     )
     what = str(Path(session.folder, arguments.what).absolute()) if is_relative_folder else arguments.what
-    if arguments.yes:
-        return approve(project, what, duration=arguments.duration)
-    outcome = approve(
-        project, what, lambda decision: session.can_prompt and prompts.confirm(decision), duration=arguments.duration
-    )
-    # The prompt has shown them.
-    return outcome._replace(data=outcome.data | {"lines": []})
+    confirm = prompts.Confirmation(session, "approve", arguments.yes or bool(arguments.word))
+    options = {name: getattr(arguments, name) for name in ("duration", "waive", "choice", "reworded")}
+    return confirm.mark(approve(project, what, confirm, **options))
 
 
 def start(session: Session, arguments: Namespace) -> Outcome:
@@ -143,9 +141,7 @@ def release(session: Session, arguments: Namespace) -> Outcome:
 def submit(session: Session, arguments: Namespace) -> Outcome:
     from specproof.engine.submit import submit
 
-    proves: dict[str, list[str]] = {}
-    for criterion, test in _pairs(arguments.proves, "AC1=TEST", "submit"):
-        proves.setdefault(criterion, []).append(test)
+    proves = _links(arguments.proves, "submit")
     project = session.project(with_progress=True)
     paths = session.from_root(project, arguments.path)
     return submit(
@@ -172,7 +168,78 @@ def check(session: Session, arguments: Namespace) -> Outcome:
 def ship(session: Session, arguments: Namespace) -> Outcome:
     from specproof.engine.ship import ship
 
-    return ship(session.project(with_progress=True), arguments.id)
+    return ship(
+        session.project(with_progress=True), arguments.id, tag=arguments.tag, push=arguments.push, pr=arguments.pr
+    )
+
+
+def spec(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.ship import living_spec
+
+    return living_spec(session.project(with_progress=True), arguments.id, everything=arguments.all)
+
+
+def trace(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine import trace
+
+    project = session.project()
+    return trace.show(project, *session.from_root(project, [arguments.path]), everything=arguments.all)
+
+
+def plan(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine import plans
+
+    project, id, outline, review = session.project(), arguments.id, arguments.outline, arguments.review
+    if (
+        (outline and review)
+        or ((outline or review) and not id)
+        or ((arguments.partial or arguments.dry_run) and not outline)
+    ):
+        message = "give a ticket and either --from or --review; --partial and --dry-run go with --from"
+        raise refuse("usage", message, "specproof plan --help")
+    if outline:
+        document = _document(session, outline, "outline")
+        return plans.add_outline(project, id, document, outline, partial=arguments.partial, dry_run=arguments.dry_run)
+    return (
+        plans.add_review(project, id, _document(session, review, "review"), review)
+        if review
+        else plans.show(project, id)
+    )
+
+
+def detail(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine import plans
+
+    if not (arguments.path or arguments.steps):
+        raise refuse("usage", "give --path, --steps or both", "specproof detail --help")
+    project = session.project()
+    steps = _document(session, arguments.steps, "outline") if arguments.steps else None
+    return plans.add_detail(project, arguments.id, session.from_root(project, arguments.path), steps, arguments.steps)
+
+
+def architecture(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine import architecture
+
+    return architecture.show(session.project())
+
+
+def scaffold(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.cli import prompts
+    from specproof.engine.scaffold import scaffold
+
+    project, confirm = session.project(with_progress=True), prompts.Confirmation(session, "scaffold", arguments.yes)
+    [folder] = session.from_root(project, [arguments.dir])
+    return confirm.mark(scaffold(project, arguments.name, confirm, command=arguments.command, folder=folder))
+
+
+def adopt(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.cli import prompts
+    from specproof.engine.adopt import adopt
+
+    project, confirm = session.project(with_progress=True), prompts.Confirmation(session, "adopt", arguments.yes)
+    return confirm.mark(
+        adopt(project, arguments.id, _links(arguments.proves, "adopt"), confirm, dry_run=arguments.dry_run)
+    )
 
 
 def status(session: Session, arguments: Namespace) -> Outcome:
@@ -192,9 +259,10 @@ def board(session: Session, arguments: Namespace) -> Outcome:
 
 
 def show(session: Session, arguments: Namespace) -> Outcome:
-    from specproof.engine.show import show
+    from specproof.engine.show import approved_text, show
 
-    return show(session.project(), arguments.id)
+    project = session.project()
+    return approved_text(project, arguments.id, arguments.version) if arguments.version else show(project, arguments.id)
 
 
 def log(session: Session, arguments: Namespace) -> Outcome:
@@ -254,6 +322,25 @@ def restore(session: Session, arguments: Namespace) -> Outcome:
 
     project = session.project()
     return restore(project, arguments.number, session.from_root(project, arguments.path))
+
+
+def _document(session: Session, name: str, kind: str) -> str:
+    from specproof.model.ticket_text import MAX_BYTES
+    from specproof.store import text
+
+    try:
+        if name == "-":
+            return text.decoded(sys.stdin.buffer.read(MAX_BYTES + 1), MAX_BYTES)
+        return text.read(Path(session.folder, name), MAX_BYTES)
+    except Malformed as fault:
+        raise fault.refusal(kind, name) from None
+
+
+def _links(words: list[str], command: str) -> dict[str, list[str]]:
+    links: dict[str, list[str]] = {}
+    for criterion, test in _pairs(words, "AC1=TEST", command):
+        links.setdefault(criterion, []).append(test)
+    return links
 
 
 def _pairs(words: list[str], form: str, command: str) -> list[tuple[str, str]]:

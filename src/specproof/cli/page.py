@@ -17,7 +17,7 @@ def show(view: str, outcome: Outcome, session: Session) -> None:
     # A run has shown each refusal's details as it happened.
     brief = view == "run" and bool(outcome.data["tickets"])
     sections = [
-        list(getattr(views, view)(harmless(outcome.data))) if view else [],
+        list(views.named(view)(harmless(outcome.data))) if view else [],
         [line for warning in outcome.warnings for line in problem_lines(warning, outcome.next, is_warning=True)],
         [
             line

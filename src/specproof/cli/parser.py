@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 from specproof.cli import handlers
-from specproof.model.card import STATUSES, TYPES
+from specproof.model.card import DIMENSIONS, STATUSES, TYPES
 from specproof.model.problems import refuse
 
 
@@ -60,6 +60,8 @@ _MAYBE_ID = _one("id", metavar="ID", nargs="?", help="a ticket's id, or any uniq
 _REASON = _one("-m", "--reason", metavar="TEXT", help="why; kept in the ticket's history")
 
 _GLOBAL = _Argument(("--global",), {"dest": "everywhere", "action": "store_true", "help": "for all your projects"})
+_YES = _switch("-y", "--yes", help="do not ask")
+_PROVES = _many("--proves", "AC1=TEST", "link a test, by its id or any part that matches one test")
 _DRY_RUN = _switch("--dry-run", help="list what would change")
 _FORCE = _switch("--force", help="also where you have edited our files")
 
@@ -84,12 +86,18 @@ COMMANDS = {
         _many("--path", "PATH", "a file, folder or glob that it may change; none means any"),
         _many("--forbid", "PATH", "one that it must not change"),
         _many("--require", "PATH", "one that it must change"),
+        _many("--supersedes", "ID.AC", "a shipped criterion that this takes the place of"),
+        _one("--workflow", metavar="NAME", help="also create its steps: greenfield, or one in .specproof/workflows/"),
         _one("--body", metavar="TEXT", help="Markdown, or - to read it from standard input"),
     )),
-    "approve": Command("Work", "approve a spec, a review, a criterion or the config", handlers.approve, "approve", (
-        _one("what", metavar="WHAT", help="ID, ID.AC4, config, tests, git, or a folder's path"),
+    "approve": Command("Work", "approve a spec, an amendment, a review or a waiver", handlers.approve, "approve", (
+        _one("what", metavar="WHAT", help="ID, ID.AC4, ID.plan, architecture, config, tests, GATE, git or DIR"),
+        _one("word", metavar="amend", nargs="?", choices=("amend", ""), help="confirms an amendment"),
+        _many("--reworded", "AC", "an amended criterion that means the same, so its proof stays"),
+        _one("--waive", metavar="REASON", default=None, help="let a criterion or a gate go unmet, as debt"),
+        _one("--as", dest="choice", metavar="WHY", help="for the trace gate: `bugfix` or `building-up`"),
         _one("--for", dest="duration", metavar="TIME", help="how long git stays unlocked (default: 30m; 0 locks it)"),
-        _switch("-y", "--yes", help="do not ask"),
+        _YES,
     )),
     "start": Command("Work", "claim a ticket to work on here, and print its packet", handlers.start, "start", (
         _ID,
@@ -100,7 +108,7 @@ COMMANDS = {
         _MAYBE_ID,
         _one("-m", "--message", metavar="TEXT", help="what changed; with no ID, this is a quick change"),
         _many("--path", "PATH", "hand in only this, and leave other edits out"),
-        _many("--proves", "AC1=TEST", "link a test, by its id or any part that matches one test"),
+        _PROVES,
         _switch("--dry-run", help="verify, but land nothing"),
     )),
     "run": Command("Work", "have an agent build everything that is ready; again to resume", handlers.run, "run", (
@@ -111,7 +119,39 @@ COMMANDS = {
     "check": Command("Work", "check the graph, the tests and the gates; changes nothing", handlers.check, "check", (
         _switch("--ci", help="trust no stored evidence"),
     )),
-    "ship": Command("Work", "pass the gates and ship what has landed", handlers.ship, "ship", (_MAYBE_ID,)),
+    "ship": Command("Work", "pass the gates and ship what has landed", handlers.ship, "ship", (
+        _MAYBE_ID,
+        _one("--tag", metavar="NAME", help="tag the shipped commit"),
+        _switch("--push", help="push it; from the default branch, to a new one"),
+        _switch("--pr", help="push it, and open a pull request with gh"),
+    )),
+    "plan": Command("Plan", "a feature's slices and the work left; create or review them", handlers.plan, "plan", (
+        _MAYBE_ID,
+        _one("--from", dest="outline", metavar="FILE", help="an outline with a heading per slice; - is standard input"),
+        _switch("--partial", help="let the outline leave criteria for later"),
+        _DRY_RUN,
+        _one("--review", metavar="FILE", help="a line `NAME: ok`, or the finding, for each of: " + "; ".join(
+            f"{name} ({question})" for name, question in DIMENSIONS.items()
+        )),
+    )),
+    "detail": Command("Plan", "give a slice that is ready its paths and steps", handlers.detail, "ticket", (
+        _ID,
+        _many("--path", "PATH", "a file, folder or glob that it may change"),
+        _one("--steps", metavar="FILE", help="numbered steps, each with `Check: ...`; - is standard input"),
+    )),
+    "architecture": Command("Plan", "validate the architecture, and list it", handlers.architecture, "architecture"),
+    "scaffold": Command("Plan", "show a framework's initializer, then run it", handlers.scaffold, "scaffold", (
+        _one("name", metavar="NAME", nargs="?", help="leave it out for the list"),
+        _one("--command", metavar="CMD", help="another initializer, which must fill the current folder"),
+        _one("--dir", metavar="DIR", help="where in the project its files go"),
+        _YES,
+    )),
+    "adopt": Command("Plan", "run existing tests to find which slices are built", handlers.adopt, "adopt", (
+        _ID,
+        _many("--proves", "AC1=TEST", "link a test, a class or a whole file"),
+        _switch("--dry-run", help="classify, but record nothing"),
+        _YES,
+    )),
     "status": Command("Look", "where things stand", handlers.status, "status"),
     "next": Command("Look", "ready work, best first", handlers.next_work, "next_work", (
         _one("-n", "--limit", metavar="N", type=_positive, default=10, help="default: 10"),
@@ -121,7 +161,18 @@ COMMANDS = {
         _one("--status", choices=STATUSES, help="only these"),
     )),
     "board": Command("Look", "tickets by status", handlers.board, "board"),
-    "show": Command("Look", "a ticket, and the proof of each criterion", handlers.show, "show", (_ID,)),
+    "show": Command("Look", "a ticket, and the proof of each criterion", handlers.show, "show", (
+        _ID,
+        _one("--version", metavar="N", type=_positive, default=0, help="the text that was approved as version N"),
+    )),
+    "spec": Command("Look", "every shipped criterion, and whether it holds now", handlers.spec, "spec", (
+        _MAYBE_ID,
+        _switch("--all", help="however many, and superseded ones too"),
+    )),
+    "trace": Command("Look", "the criteria that each source file was written for", handlers.trace, "trace", (
+        _one("path", metavar="PATH", nargs="?", help="only this file or folder"),
+        _switch("--all", help="every file, however many"),
+    )),
     "log": Command("Look", "the operations in this checkout, newest first", handlers.log, "log", (
         _MAYBE_ID,
         _one("-n", "--limit", metavar="N", type=_positive, default=20, help="default: 20"),
@@ -139,7 +190,7 @@ COMMANDS = {
         _many("--reset", "KEY", "put a setting back to its default"),
         _GLOBAL,
     )),
-    "reject": Command("Go back", "take a landed change back out", handlers.reject, "reject", (
+    "reject": Command("Go back", "take a landed change back out, or refuse a request", handlers.reject, "reject", (
         _ID,
         _REASON,
         _switch("--keep-code", help="only revoke the receipt, for a change that you reverted yourself"),
@@ -150,6 +201,9 @@ COMMANDS = {
     "restore": Command("Go back", "put files back as they were before an operation", handlers.restore, "restore", (
         _one("number", metavar="NUMBER", nargs="?", type=_positive, default=0, help="default: the latest safe point"),
         _many("--path", "PATH", "only this"),
+    )),
+    "doctor": Command("Go back", "find broken state, and say what each host enforces", handlers.doctor, "doctor", (
+        _switch("--fix", help="mend what needs no person"),
     )),
     "install": Command("Agents", "add or refresh skills and hooks in your agent hosts", handlers.install, "install", (
         _many("--host", "NAME", "a host, or `all`; default: those installed, else those detected"),
@@ -167,7 +221,6 @@ COMMANDS = {
         _FORCE,
         _DRY_RUN,
     )),
-    "doctor": Command("Agents", "what each host enforces, and what is out of date", handlers.doctor, "doctor"),
     "guide": Command("Agents", "print a guide, with your overlay and the state", handlers.guide, "text", (
         _one("name", metavar="NAME", nargs="?", help="a guide; or a ticket or `next`, to have one picked"),
         _MAYBE_ID,
@@ -218,7 +271,7 @@ def overview() -> str:
     lines, group = ["usage: specproof COMMAND [--json] [-C DIR]"], ""
     for name, command in COMMANDS.items():
         lines += ["", command.group] if command.group != group else []
-        lines.append(f"  {name:<11}{command.summary}")
+        lines.append(f"  {name:<14}{command.summary}")
         group = command.group
     return "\n".join([*lines, "", "specproof COMMAND --help says more."])
 

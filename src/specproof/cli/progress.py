@@ -24,7 +24,7 @@ class Progress(Listener):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._stop_spinner()
+        self.pause()
         if self._has_printed:
             self._print([""])
 
@@ -46,7 +46,7 @@ class Progress(Listener):
         self._spinner.update(text)
 
     def happened(self, event: str, text: str, problems: Sequence[Problem] = ()) -> None:
-        self._stop_spinner()
+        self.pause()
         text = " ".join(harmless(text).split("\n"))[:300]
         gap = [""] if self._has_printed else []
         if event == "refused":
@@ -65,7 +65,7 @@ class Progress(Listener):
         with suppress(BrokenPipeError):
             print("\n".join(lines), flush=True)
 
-    def _stop_spinner(self) -> None:
+    def pause(self) -> None:
         if self._spinner:
             self._spinner.stop()
             self._spinner = None

@@ -4,14 +4,34 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from specproof.cli import views
+from specproof.cli.session import Session
 from specproof.cli.style import bold, dim, harmless
-from specproof.model.problems import Data
+from specproof.model.problems import Data, Outcome
 from specproof.store import layout
 
+_VERBS = {"approve": "Approve", "adopt": "Record this", "scaffold": "Run it"}
 
-def confirm(decision: Data) -> bool:
-    print("\n".join(views.decision(harmless(decision))))
-    return _choose("\nApprove?", ("no", "yes")) == "yes"
+
+class Confirmation:
+    """Shows what is about to happen, as the command's own view would, and asks."""
+
+    def __init__(self, session: Session, view: str, is_given: bool) -> None:
+        self._session, self._view, self._is_given = session, view, is_given
+        self._was_shown = False
+
+    def __call__(self, data: Data) -> bool:
+        if self._is_given or not self._session.can_prompt:
+            return self._is_given
+        self._session.listener.pause()
+        print("\n".join(views.QUESTIONS[self._view](harmless(data))))
+        self._was_shown = True
+        if word := data.get("word"):
+            return bool(_ask(f"\nType {word} to approve:", "", "anything else cancels").lower() == word)
+        return _choose(f"\n{_VERBS[self._view]}?", ("no", "yes")) == "yes"
+
+    def mark(self, outcome: Outcome) -> Outcome:
+        """So that the page does not show it all again."""
+        return outcome._replace(data=outcome.data | {"was_shown": True}) if self._was_shown else outcome
 
 
 def for_init(folder: Path, given: dict[str, str]) -> dict[str, str]:

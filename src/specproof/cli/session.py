@@ -7,6 +7,7 @@ from pathlib import Path
 
 from specproof.engine.project import Listener, Project
 from specproof.model.problems import Problem, Refusal
+from specproof.store import layout
 
 
 class Session(ExitStack):
@@ -32,9 +33,10 @@ class Session(ExitStack):
         self.opened = Project.open(self.folder, self.listener if with_progress else None)
         return self.opened
 
-    def project_if_any(self) -> Project | None:
+    def project_if_any(self, *, recover: bool = True) -> Project | None:
         try:
-            return self.project()
+            self.opened = Project.open(self.folder) if recover else Project(layout.find(Path(self.folder)))
+            return self.opened
         except Refusal as refusal:
             if refusal.problems[0].code != "project.missing":
                 raise

@@ -6,11 +6,15 @@ Hooks call this on every prompt and stop, so each method imports what it needs. 
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from specproof.engine.project import Project
 from specproof.model.digest import digest
 from specproof.model.problems import Refusal, count, listing
 from specproof.store.personal import Personal
+
+if TYPE_CHECKING:
+    from specproof.engine.decision import Options
 
 _KEPT_SECONDS = 7 * 24 * 3600
 # Two copies of one hook fire within moments of each other.
@@ -105,12 +109,12 @@ class AgentSession:
             f"`specproof submit {edited[0]}`. If not, tell the user that it is unverified and what is left, then stop."
         )
 
-    def approve(self, what: str, duration: str) -> str:
+    def approve(self, what: str, options: "Options", *, is_sure: bool) -> str:
         """Carries out the approval that the user typed, and says what came of it."""
         from specproof.engine import approve
         from specproof.system import locks, user
 
-        project, note = self._project, self._note("approved", what + duration)
+        project, note = self._project, self._note("approved", options.command(what))
         if what.lower() == "tests" or project.was_interrupted():
             return f"specproof: nothing was approved. Ask the user to run `specproof approve {what}` in a terminal."
         project.layout.prepare()
@@ -123,13 +127,16 @@ class AgentSession:
             ):
                 return note.read_text("utf-8").removeprefix(self._stamp())
             try:
-                decision = approve.pending(project, project.board(), what, duration)
-                if not (decision.records or decision.grants):
+                decision = approve.pending(project, project.board(), what, options)
+                if not decision.is_open:
                     return f"specproof: nothing about {decision.subject} waits for approval."
+                if decision.word and not is_sure:
+                    ask = f"Show the user what changes, and ask them to send: {options.command(what)} {decision.word}"
+                    return "\n".join([f"specproof: nothing was approved yet. {ask}", *decision.in_words()[:60]])
                 outcome = approve.record(project, decision, f"{user.name(project.layout.root)}, in a chat")
             except Refusal as refusal:
                 return f"specproof: nothing was approved: {refusal}. Next: {refusal.problems[0].next}"
-            shown = "\n".join(decision.view()["lines"][-20:])
+            shown = "\n".join(decision.in_words()[-20:])
             said = f"specproof: the user's message approved {decision.subject}; do not run it again."
             said += f"\n{shown}\nNext: {outcome.next}"
             self._save(note, self._stamp() + said)

@@ -1,79 +1,78 @@
-"""Every human decision: a spec, a review, a manual criterion, the config, lost tests, git, a folder."""
+"""Every human decision: a spec, a review, a waiver, a contract request, the config, lost tests, git, a folder."""
 
 import os
 import re
 import time
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from specproof.engine import claims, criteria, gates, overview, parents, people, settings, tickets
+from specproof.engine import (
+    architecture,
+    contracts,
+    criteria,
+    living,
+    overview,
+    parents,
+    people,
+    plans,
+    settings,
+    specs,
+    suite,
+    waivers,
+)
 from specproof.engine.bench import Bench
+from specproof.engine.decision import Decision, Options
 from specproof.engine.project import Project
 from specproof.model.board import Board
 from specproof.model.card import CHANGED_TESTS, Card, criterion_id
+from specproof.model.config import COMMAND_GATES
 from specproof.model.operation import Operation
-from specproof.model.problems import Data, Outcome, Refusal, refuse
-from specproof.model.records import AnyRecord, Approval, Attestation, Baseline, Policy
+from specproof.model.problems import Data, Outcome, Problem, Refusal, refuse
+from specproof.model.records import Attestation, Baseline, Policy
 from specproof.model.regression import WORDING, Concern, run_problems
 from specproof.model.results import function_of
 from specproof.model.roster import RosterChange, roster_of
-from specproof.model.terms import criteria_of
 from specproof.store import config as config_file
-from specproof.store import records
-from specproof.store import tickets as ticket_files
 from specproof.store.personal import UNLOCKED_UNTIL, Personal
 
-_LINES_SHOWN = 100
+_PLAIN = Options()
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _LONGEST_UNLOCK = 7 * _SECONDS["d"]
 
 
-class Decision(NamedTuple):
-    """What a person is asked. The records hold exactly what they were shown, whatever changes meanwhile."""
-
-    kind: str
-    subject: str
-    title: str
-    lines: list[str]
-    records: tuple[AnyRecord, ...]
-    ticket: str = ""
-    grants: tuple[tuple[str, object], ...] = ()
-    """Personal settings, which are no one else's business and leave no record."""
-
-    def view(self) -> Data:
-        rest = len(self.lines) - _LINES_SHOWN
-        lines = self.lines if rest <= 0 or self.kind == "spec" else [*self.lines[:_LINES_SHOWN], f"and {rest:,} more"]
-        return {"kind": self.kind, "subject": self.subject, "title": self.title, "lines": lines}
-
-
 def approve(
-    project: Project, what: str, confirm: Callable[[Data], bool] = lambda decision: True, *, duration: str = ""
+    project: Project,
+    what: str,
+    confirm: Callable[[Data], bool] = lambda decision: True,
+    *,
+    duration: str = "",
+    waive: str | None = None,
+    choice: str = "",
+    reworded: Sequence[str] = (),
 ) -> Outcome:
-    person = people.require_person(project, f"specproof approve {what}")
-    decision = pending(project, project.board(), what, duration)
-    if not (decision.records or decision.grants):
+    options = Options(duration, waive, choice, reworded)
+    command = options.command(what)
+    person = people.require_person(project, command)
+    decision = pending(project, project.board(), what, options)
+    if not decision.is_open:
         return _outcome(project, decision, approved=False)
     if not confirm(decision.view()):
-        raise refuse(
-            "approval.unconfirmed", "nothing was approved", f"specproof approve {what} --yes", needs_person=True
-        )
+        unconfirmed = Problem("approval.unconfirmed", "nothing was approved", f"{command} --yes", needs_person=True)
+        return Outcome(decision.view() | {"approved": False, "declined": True}, unconfirmed.next, [unconfirmed])
     return record(project, decision, person)
 
 
-def record(project: Project, decision: Decision, by: str) -> Outcome:
+def record(project: Project, decision: Decision, by: str, *, verb: str = "approve") -> Outcome:
     with project.changing() as board:
         id = decision.ticket
-        is_spec = decision.kind == "spec"
-        if is_spec and pending(project, board, id).records != decision.records:
-            raise refuse("spec.changed", f"{id} was edited while you read it", f"specproof approve {id}")
         operation = Operation(
-            kind="approve",
-            summary=f"approve {decision.kind} {id}".strip(),
+            kind=verb,
+            summary=f"{verb} {decision.kind} {decision.subject * (decision.subject != decision.kind)}".strip(),
             tickets=(id,) if id else (),
+            edits=dict(decision.edits),
             records=tuple(replace(record, by=by) for record in decision.records),
-            claims=claims.refrozen(project, board, id) if is_spec else {},
+            claims=decision.settle(board),
             personal=True,
         )
         if operation.records:
@@ -83,49 +82,49 @@ def record(project: Project, decision: Decision, by: str) -> Outcome:
     return _outcome(project, decision, approved=True)
 
 
-def pending(project: Project, board: Board, what: str, duration: str = "") -> Decision:
-    if what.strip().lower() == "git":
-        return _git(duration or "30m")
-    if duration:
-        raise refuse("usage", "only git is approved for a time", "specproof approve git --for 30m")
-    if what.startswith(("~", ".")) or "/" in what:
+def pending(project: Project, board: Board, what: str, options: Options = _PLAIN) -> Decision:
+    name, _, part = what.strip().lower().partition(".")
+    is_folder = what.startswith(("~", ".")) or "/" in what
+    is_waivable = not is_folder and (name in (*COMMAND_GATES, "trace") or part not in ("", "plan"))
+    for is_misplaced, message, example in (
+        (options.duration and name != "git", "only git is approved for a time", "git --for 30m"),
+        (options.choice and name != "trace", "only the trace gate takes --as", "trace --as bugfix"),
+        (
+            options.waive is not None and not is_waivable,
+            "a waiver is for one criterion or gate",
+            'ID.AC1 --waive "WHY"',
+        ),
+        (options.reworded and (part or is_folder), "--reworded goes with an amendment", "ID --reworded AC1"),
+    ):
+        if is_misplaced:
+            raise refuse("usage", message, f"specproof approve {example}")
+    if is_folder:
         return _folder(project, settings.folder_named(os.path.join(project.layout.root, os.path.expanduser(what))))
-    name, _, criterion = what.strip().partition(".")
-    if name.lower() == "config":
-        return _config(project, board)
-    if name.lower() == "tests":
-        return _outside_tests(project, board)
-    card = board.find(name)
-    if criterion:
-        return _manual(project, board, card, criterion.upper())
-    if board.status[card.id] == "review" and not board.spec_problem(card):
-        return _review(project, board, card)
-    return _spec(project, board, card)
+    if name in COMMAND_GATES:
+        return waivers.of_gate(project, board, name, options.waive)
+    named: dict[str, Callable[[], Decision]] = {
+        "git": lambda: _git(options.duration or "30m"),
+        "config": lambda: _config(project, board),
+        "tests": lambda: _outside_tests(project, board),
+        "architecture": lambda: architecture.pending(project, board),
+        "trace": lambda: waivers.of_trace(project, board, options),
+    }
+    return named[name]() if name in named else _of_ticket(project, board, board.find(name), part.upper(), options)
 
 
-def _spec(project: Project, board: Board, card: Card) -> Decision:
-    if not card.file:
-        return Decision("spec", card.id, card.title, [], (), card.id)
-    text = ticket_files.read(project.layout, card.file)
-    ticket = ticket_files.parse(text, card.file)
-    owed = criteria_of([ticket, *project.lineage(board, card.id)[1:]])
-    if ticket.type == "feature" and not owed:
-        message = f"{card.id} has no criteria, so nothing would be checked"
-        raise refuse("proof.missing", message, f"add `- AC1: ...` under `## Criteria` in {card.file}")
-    if masked := list(tickets.masked_commands(ticket)):
-        raise Refusal(*masked)
-    lines = [*ticket.notes.splitlines(), *([""] if ticket.notes else [])]
-    lines += [f"{name}: {criterion.describe()}" for name, criterion in owed.items()]
-    lines += [f"{key}: {', '.join(paths)}" for key, paths in ticket.scope._asdict().items() if paths]
-    earlier = records.of_type(
-        project.layout, [board.approvals[card.id]] if card.id in board.approvals else [], Approval
-    )
-    for approval in earlier:
-        before = ticket_files.parse(approval.text, records.file_of(approval.id)).criteria
-        lines += [f"was {c.id}: {c.describe()}" for c in before if c not in ticket.criteria]
-    is_current = earlier and earlier[0].spec == ticket.spec and not claims.refrozen(project, board, card.id)
-    made = () if is_current else (Approval(ticket=card.id, spec=ticket.spec, text=text),)
-    return Decision("spec", card.id, card.title, lines, made, card.id)
+def _of_ticket(project: Project, board: Board, card: Card, part: str, options: Options) -> Decision:
+    if part == "PLAN":
+        return plans.pending(project, board, card)
+    if options.waive is not None:
+        return waivers.of_criterion(project, board, card, part, options.waive)
+    if part:
+        return _manual(project, board, card, part)
+    if not board.spec_problem(card):
+        if board.status[card.id] == "review":
+            return _review(project, board, card)
+        if overview.is_asking(board, card.id):
+            return contracts.pending(project, board, card.id, granted=True)
+    return specs.pending(project, board, card, options.reworded)
 
 
 def _review(project: Project, board: Board, card: Card) -> Decision:
@@ -134,18 +133,25 @@ def _review(project: Project, board: Board, card: Card) -> Decision:
         raise refuse("proof.manual", message, board.review_command(card.id), needs_person=True)
     receipt = criteria.receipt_of(project, board, card.id)
     attestation = Attestation(ticket=card.id, receipt=receipt.id, what=CHANGED_TESTS)
-    return Decision("review", card.id, card.title, list(map(_describe, receipt.concerns)), (attestation,), card.id)
+    lines = list(map(_describe, receipt.concerns))
+    known = living.criteria(project, board) if receipt.supersedes_unasked else {}
+    lines += [
+        f"supersedes {name}" + (f": {known[name].criterion.text}" if name in known else "")
+        for name in receipt.supersedes_unasked
+    ]
+    return Decision("review", card.id, card.title, lines, (attestation,), card.id)
 
 
 def _manual(project: Project, board: Board, card: Card, name: str) -> Decision:
     """It is the wording in the receipt that a person attests, whatever became of the ticket's file."""
     landed = [id for id in board.family(card.id) if id in board.receipts]
-    keys = {key for key in board.owed(card.id) if criterion_id(key) == name}
+    keys = {board.meaning(key) for key in board.owed(card.id) if criterion_id(key) == name}
     found = [
         (id, proof.criterion)
         for id in landed
         for proof in criteria.receipt_of(project, board, id).proofs
-        if proof.strength == "manual" and (proof.criterion.key in keys or proof.criterion[:2] == (card.id, name))
+        if proof.strength == "manual"
+        and (board.meaning(proof.criterion.key) in keys or proof.criterion[:2] == (card.id, name))
     ]
     if not found and keys and card.id not in landed:
         raise refuse("ticket.open", f"no work for a manual {name} has landed yet", f"specproof show {card.id}")
@@ -194,7 +200,7 @@ def _config(project: Project, board: Board) -> Decision:
 
 def _outside_tests(project: Project, board: Board) -> Decision:
     with project.verifying():
-        tests = gates.compare_tests(project, board, Bench(project, settings.approved(project, board)))
+        tests = suite.compare(project, board, Bench(project, settings.approved(project, board)))
     if problems := run_problems(tests.report):
         raise Refusal(*problems)
     now, functions = roster_of(tests.report), {function_of(concern.test) for concern in tests.concerns}
@@ -220,7 +226,9 @@ def _outside_tests(project: Project, board: Board) -> Decision:
 
 
 def _describe(concern: Concern) -> str:
-    return f"{WORDING[concern.kind]}: {concern.test}" + (f" (reason given: {concern.reason})" if concern.reason else "")
+    return f"{WORDING[concern.kind]}: {concern.describe()}" + (
+        f" (reason given: {concern.reason})" if concern.reason else ""
+    )
 
 
 def _outcome(project: Project, decision: Decision, *, approved: bool) -> Outcome:
@@ -229,6 +237,7 @@ def _outcome(project: Project, decision: Decision, *, approved: bool) -> Outcome
     step = overview.next_step(board)
     if id := decision.ticket:
         data |= {"id": id, "status": board.status[id]}
-        if decision.kind == "spec" and not board.open_children(id):
-            step = overview.step_for(board, id)
+        if decision.kind in ("spec", "amendment", "contract") and not board.open_children(id) and board.cards[id].file:
+            is_waiting = any(problem.code == "ticket.waiting" for problem in board.obstacles(id))
+            step = step if is_waiting else overview.step_for(board, id)
     return Outcome(data, step)

@@ -100,7 +100,7 @@ def _hand_out(project: Project, config: Config, claim: Claim, workspace: Workspa
     result.parent.mkdir()
     folder = _unused(folder_of(project, id), "try")
     text = packet.for_worker(
-        project, project.board(), bench.toolchain.command, claim, list(baseline.failures()), result
+        project, project.board(), config, bench.toolchain.command, claim, list(baseline.failures()), result
     )
     files.write(folder / "packet.md", text.encode("utf-8", "replace"))
     env = {

@@ -99,6 +99,10 @@ class Bench:
             report = failure.report
         return self._remember(tree, f"!{command}", None, replace(report, in_workspace=not in_checkout))
 
+    def forget(self, command: str) -> None:
+        """For a command that changed the tree that it ran on."""
+        self._cache.put(self._key(self.checkout.source, f"!{command}", False, None), b"")
+
     def evidence(self, command: str = "") -> Report | None:
         """What is known about the checkout as it is now, without running anything."""
         check = f"!{command}" if command else self.toolchain.command

@@ -1,5 +1,7 @@
 """Handing work out: the first half of the loop."""
 
+from typing import Literal
+
 from msgspec.structs import replace
 
 from specproof.engine import old_code, overview, packet, settings
@@ -22,11 +24,12 @@ def start(project: Project, name: str, *, from_head: bool = False, resume: bool 
         id = board.find(name).id
         config = settings.approved(project, board)
         if resume and board.status[id] == "building":
-            held = own_claim(project, board, id)
+            held = as_approved(project, board, own_claim(project, board, id))
+            claims.save(project.layout, id, held)
         else:
             held = take(project, board, id, IN_PLACE, from_head=from_head)
     board = project.board()
-    text = packet.for_session(project, board, config, held)
+    text = packet.for_session(project, board, config, held.terms)
     data = overview.row(board, board.cards[id]) | {
         "packet": text,
         "base": held.origin.commit,
@@ -73,6 +76,7 @@ def take(project: Project, board: Board, id: str, worker: str, *, from_head: boo
         old_code.origin_at(project, base),
         user.now(),
         _stamp(board, id),
+        _basis(board, id),
     )
     operation = Operation(
         kind="start",
@@ -124,24 +128,66 @@ def current_terms(project: Project, board: Board, id: str) -> Terms:
 
 
 def edited_since(project: Project, board: Board, claim: Claim) -> list[Problem]:
-    id = claim.terms.ticket
-    if claim.stamp == _stamp(board, id) or current_terms(project, board, id).outline() == claim.terms.outline():
-        return []
-    message = f"{id}'s criteria or paths were edited after it was claimed; the claimed ones still apply"
-    return [Problem("spec.changed", message, f"specproof approve {id}", needs_person=True)]
+    id, change = claim.terms.ticket, _change(project, board, claim)
+    if change == "edited":
+        message = f"{id}'s criteria or paths were edited after it was claimed; the claimed ones still apply"
+        return [Problem("spec.changed", message, f"specproof approve {id}", needs_person=True)]
+    message = f"the spec was amended after {id} was claimed, so the work must take up the new text"
+    step = f"specproof start {id} --resume" if claim.worker == IN_PLACE else f"specproof run {id}"
+    return [Problem("spec.changed", message, step)] if change == "amended" else []
+
+
+def as_approved(project: Project, board: Board, claim: Claim, *, amendments: bool = True) -> Claim:
+    """The claim with what a person has waived or amended since."""
+    change = _change(project, board, claim)
+    return _under_present_terms(project, board, claim) if change in ("eased", "amended" * amendments) else claim
 
 
 def refrozen(project: Project, board: Board, id: str) -> dict[str, ClaimEdit]:
     """The claim under the ticket's present terms, for when a person approves them."""
     claim = claims.load(project.layout, id)
-    if claim is None or not edited_since(project, board, claim):
+    if claim is None or _change(project, board, claim) != "edited":
         return {}
-    return {id: ClaimEdit(claim, replace(claim, terms=current_terms(project, board, id), stamp=_stamp(board, id)))}
+    return {id: ClaimEdit(claim, _under_present_terms(project, board, claim))}
+
+
+def _change(project: Project, board: Board, claim: Claim) -> Literal["", "eased", "amended", "edited"]:
+    """How the terms differ from the claimed ones. Only `edited` has no person's approval behind it."""
+    id, then = claim.terms.ticket, claim.terms
+    if claim.stamp == _stamp(board, id):
+        return ""
+    now = current_terms(project, board, id)
+    if (now.limits(), now.keys) == (then.limits(), then.keys):
+        return ""
+    basis = _basis(board, id)
+    is_approved = basis.keys() == claim.basis.keys() and all(
+        covers == claim.basis[member][1] and (spec == claim.basis[member][0] or member in board.versions)
+        for member, (spec, covers) in basis.items()
+    )
+    if not is_approved or any(problem.code == "spec.changed" for problem in board.obstacles(id)):
+        return "edited"
+    return "eased" if now.limits() == then.limits() and now.keys <= then.keys else "amended"
+
+
+def _under_present_terms(project: Project, board: Board, claim: Claim) -> Claim:
+    id, then = claim.terms.ticket, claim.terms
+    now = current_terms(project, board, id)
+    claim = replace(claim, terms=now, stamp=_stamp(board, id), basis=_basis(board, id))
+    fresh = [name for name, criterion in now.criteria.items() if criterion.key not in then.keys]
+    # Work that was done for one wording must not be taken as proof of another.
+    if fresh and claim.state == "in":
+        news = Problem("spec.changed", f"a person amended {listing(fresh)} while you worked", "meet the new text")
+        return claim.sent_back(news)
+    proves = {name: tests for name, tests in claim.answer.proves.items() if now.name_of(name) or not then.name_of(name)}
+    return replace(claim, answer=replace(claim.answer, proves=proves))
 
 
 def _stamp(board: Board, id: str) -> str:
-    owed = [key for key in board.owed(id) if not board.provers(id, key)]
-    return digest([card.spec for card in board.lineage(id)], owed)
+    return digest([card.spec for card in board.lineage(id)], board.unsettled(id))
+
+
+def _basis(board: Board, id: str) -> dict[str, tuple[str, tuple[str, ...]]]:
+    return {card.id: (card.spec, tuple(sorted(card.covers))) for card in board.lineage(id)}
 
 
 def claimed(project: Project, board: Board, id: str) -> Problem:

@@ -3,30 +3,38 @@
 import re
 from collections.abc import Collection
 
-from specproof.engine import overview, people, settings, uncommitted
+from specproof.engine import architecture, overview, people, settings, steps, uncommitted
 from specproof.engine.project import Project
 from specproof.model.board import Board
+from specproof.model.config import Config, filled
 from specproof.model.operation import CommitPlan, Operation, SourceChange
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.store import commits, records
 from specproof.store.commits import CannotCommit
+from specproof.store.history import OPERATION_TRAILER, TICKET_TRAILER
 from specproof.store.journal import Committing
 from specproof.store.layout import CONFIG, HOSTS_FILE
 from specproof.store.repository import Repository
 from specproof.system.git import GitFailed, is_installed, missing
 
-TRAILER = "Specproof-Ticket"
 _PREFIXES = {"feature": "feat", "issue": "fix", "chore": "chore", "topic": "docs", "prototype": "docs"}
 
 
 def plan(project: Project, subject: str, change: SourceChange | None = None) -> CommitPlan | None:
-    if not (repository := project.repository):
+    if repository := project.repository:
+        return CommitPlan(subject, project.git_mode == "commit", repository.head(), repository.branch(), change)
+    if not project.snapshots.follows_repository:
         return None
-    return CommitPlan(subject, project.git_mode == "commit", repository.head(), repository.branch(), change)
+    from specproof.store.dulwich_repository import DulwichRepository
+
+    # For when git is back.
+    return CommitPlan(subject, False, *DulwichRepository(project.layout.root).position(), change)
 
 
-def subject_for(type: str, title: str) -> str:
-    return title if re.match(r"[a-z]+(\([^()]*\))?!?: ", title) else f"{_PREFIXES[type]}: {title}"
+def subject_for(config: Config, id: str, type: str, title: str) -> str:
+    typed = re.match(r"([a-z]+(?:\([^()]*\))?!?): (.*)", title)
+    prefix, title = typed.groups() if typed else (_PREFIXES[type], title)
+    return " ".join(filled(config.rules.commit, type=prefix, title=title, id=id).split())
 
 
 def commit_all(project: Project) -> Outcome:
@@ -125,13 +133,16 @@ def _commit_one(
         raise CannotCommit(f"it cannot be separated from your own uncommitted edits to {listing(merged.conflicts)}")
     extras = commits.as_saved(repository, trees, own_files)
     tree = trees.edit(merged.tree, extras)
-    paths = {*trees.changes(head_tree, merged.tree), *extras}
+    removed = [file for file, edit in operation.edits.items() if edit.after is None]
+    paths = {*trees.changes(head_tree, merged.tree), *extras, *removed}
     users_own = trees.changes(merged.tree, checkout).keys()
     commits.check_possible(repository, paths | landing.paths, users_own)
     change = SourceChange(head_tree, merged.tree)
     trees.keep(head_tree, merged.tree)
     intent = Committing(operation.number, repository.head(), operation.commit.subject, change)
-    trailers = "".join(f"{TRAILER}: {id}\n" for id in operation.tickets)
+    trailers = (
+        "".join(f"{TICKET_TRAILER}: {id}\n" for id in operation.tickets) or f"{OPERATION_TRAILER}: {operation.kind}\n"
+    )
     project.journal.begin_commit(intent)
     project.listener.doing("Committing")
     try:
@@ -162,7 +173,14 @@ def _own_files(project: Project, board: Board, operation: Operation, later: Coll
     ids |= {*operation.tickets, ""}
     if operation.kind == "ship":
         ids |= {fact.ticket for fact in board.all_facts}
+    done_steps = [card for id in operation.tickets if (card := board.cards.get(id)) and card.step]
+    # A step's result is a note, or other tickets of its workflow.
+    ids |= {member for card in done_steps if card.parent in board.cards for member in board.family(card.parent)}
     files = [board.cards[id].file for id in ids if id in board.cards]
+    files += [steps.NOTES[card.step] for card in done_steps if card.step in steps.NOTES]
+    files += operation.edits if operation.kind == "ship" else []
+    if architecture.approved(project, board) and not architecture.problems(project, board):
+        files += architecture.files(project)
     files += [records.file_of(fact.id) for fact in board.all_facts if fact.ticket in ids and fact.id not in later]
     files.append(HOSTS_FILE)
     try:

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
+from specproof.engine.living import Standing
 from specproof.engine.project import Project
 from specproof.model.board import Board
 from specproof.model.problems import Data
 from specproof.model.proof import STRENGTHS, Proof
-from specproof.model.records import Baseline, Receipt, Ship
-from specproof.model.results import WHOLE_SUITE, Report, function_of
+from specproof.model.records import Baseline, Receipt, Record, Ship
+from specproof.model.results import FAILING, WHOLE_SUITE, Report, function_of
 from specproof.model.roster import follow
 from specproof.model.ticket import Criterion
-from specproof.store import records
 
 TESTS_SHOWN = 20
 VERIFICATION = {
@@ -23,16 +23,29 @@ VERIFICATION = {
 
 
 def receipt_of(project: Project, board: Board, id: str) -> Receipt:
-    return records.of_type(project.layout, [board.receipts[id]], Receipt)[0]
+    return project.record(board.receipts[id], Receipt)
 
 
 def proofs_of(project: Project, board: Board, id: str) -> dict[str, list[Proof]]:
-    """By criterion key: from the ticket's own receipt, and from those of the children that delivered it."""
+    """By each criterion's meaning: from the ticket's own receipts, and from those of the children that delivered it."""
     proofs: dict[str, list[Proof]] = {}
-    for member in board.family(id):
-        for proof in receipt_of(project, board, member).proofs if member in board.receipts else ():
-            proofs.setdefault(proof.criterion.key, []).append(proof)
+    for fact in (fact for member in board.family(id) for fact in board.landings.get(member, ())):
+        for proof in project.record(fact, Receipt).proofs:
+            proofs.setdefault(board.meaning(proof.criterion.key), []).append(proof)
     return proofs
+
+
+def standing_view(standing: Standing, *, holds: bool) -> Data:
+    state = "ended" if standing.ended else "holds" if holds else "waived" if standing.waiver else "broken"
+    data = view(standing.criterion.id, standing.criterion, standing.proofs, state != "waived")
+    freshness = {"holds": "fresh", "broken": "failing"}.get(state, "")
+    return data | {"state": state, "holds": state == "holds", "freshness": freshness} | fate(standing)
+
+
+def fate(standing: Standing | None) -> Data:
+    if standing and standing.ended:
+        return {"ended": standing.ended}
+    return {"waived": standing.waiver.reason, "debt": standing.waiver.debt} if standing and standing.waiver else {}
 
 
 def view(name: str, criterion: Criterion, proofs: Sequence[Proof], signed_off: bool) -> Data:
@@ -41,6 +54,7 @@ def view(name: str, criterion: Criterion, proofs: Sequence[Proof], signed_off: b
     telling_first = sorted(links, key=lambda link: link.before == "passed")
     return {
         "id": name,
+        "name": criterion.name,
         "text": criterion.text,
         "kind": criterion.kind,
         "command": criterion.command,
@@ -65,28 +79,30 @@ class TestTrail:
             proofs = record.proofs if isinstance(record, Receipt) else ()
             self.linked.update(function_of(link.test) for proof in proofs for link in proof.links)
 
-    def unproven_now(self, proofs: Sequence[Proof], report: Report, renamed: Mapping[str, str]) -> list[str]:
-        """The linked tests that do not pass in `report`. All of them, if none is left."""
+    def unproven_now(self, proofs: Sequence[Proof], report: Report, renamed: Mapping[str, str]) -> dict[str, str]:
+        """What became of each linked test that does not pass in `report`. A retired one counts if none is left."""
         linked = [link.test for proof in proofs for link in proof.links]
-        lost, left = [], 0
+        lost, left = {}, 0
         for test in linked:
             now = test
-            for renames in (*self._renames, renamed):
+            for renames in (*self._renames, renamed) if test not in report.tests else ():
                 now = follow(now, renames) if now not in report.tests else now
+            cases: list[str]
             if test == WHOLE_SUITE:
                 cases = ["failed" if report.exit_code or report.failures() else "passed"]
             else:
                 # Parameter ids may have changed since.
                 ids = [now] if now in report.tests else report.cases.get(function_of(now), [])
-                cases = [report.tests[id].verdict for id in ids]
+                cases = [verdict for id in ids or [now] if (verdict := report.verdict_of(id))]
             left += bool(cases)
             if set(cases) != {"passed"} and (cases or function_of(now) not in self._retired):
-                lost.append(test)
-        return lost if left else linked
+                lost[test] = "gone" if not cases else "failing" if set(cases) & set(FAILING) else "skipped"
+        return lost if left else dict.fromkeys(linked, "gone")
 
 
 def history(project: Project, board: Board) -> list[Receipt | Baseline | Ship]:
     """The records in force that say how the set of tests changed, oldest first."""
-    files = (records.file_of(fact.id) for fact in board.facts if fact.kind in ("receipt", "baseline", "ship"))
-    loaded = (records.load(project.layout, file) for file in files)
+    loaded = (
+        project.record(fact, Record) for fact in board.facts if fact.kind in ("receipt", "adoption", "baseline", "ship")
+    )
     return [record for record in loaded if isinstance(record, Receipt | Baseline | Ship)]

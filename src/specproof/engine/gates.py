@@ -3,154 +3,204 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from specproof.engine import criteria, landing, old_code, settings, soundness, verify
+from specproof.engine import architecture, criteria, landing, living, settings, suite, trace, untraced, verify
 from specproof.engine.bench import Bench
+from specproof.engine.living import Standing
 from specproof.engine.project import Project
+from specproof.engine.suite import Tests
 from specproof.model import regression
 from specproof.model.board import Board
-from specproof.model.problems import Data, Problem, listing
-from specproof.model.records import Baseline, Receipt, Ship
-from specproof.model.regression import Concern
-from specproof.model.results import Report
-from specproof.model.roster import Comparison, Roster
+from specproof.model.card import CLOSED
+from specproof.model.config import COMMAND_GATES
+from specproof.model.problems import Data, Problem, count, listing
+from specproof.model.results import function_of
 from specproof.model.terms import criteria_of
 from specproof.store import config as config_file
 
 APPROVE_TESTS = "specproof approve tests"
 
 
-class Tests(NamedTuple):
-    """The tests now, against the last ship and all that has landed since."""
-
-    bench: Bench
-    report: Report
-    comparison: Comparison
-    recorded: Roster
-    """What the records alone give, which the next record is a change from."""
-    history: Sequence[Receipt | Baseline | Ship]
+class Gate(NamedTuple):
+    problems: Sequence[Problem] = ()
+    note: str = ""
+    is_waived: bool = False
 
     @property
-    def failed_outside_before(self) -> bool:
-        marks = [record for record in self.history if not isinstance(record, Receipt)]
-        return bool(marks) and marks[-1].fails_outside_tests
-
-    @property
-    def concerns(self) -> list[Concern]:
-        removed = [Concern("removed", test) for test in self.comparison.removed]
-        return removed + [Concern("skipped", test) for test in self.comparison.skipped]
+    def state(self) -> str:
+        return "failed" if self.problems else "waived" if self.is_waived else "passed"
 
 
-class Inspection(NamedTuple):
-    gates: dict[str, list[Problem]]
-    warnings: list[Problem]
-    tickets: list[Data]
-    tests: Tests | None
+class Inspection:
+    """Make one inside `verifying`. `ids` are the landed tickets that would ship."""
+
+    def __init__(self, project: Project, board: Board, ids: Sequence[str], *, fresh: bool = False) -> None:
+        self._project, self._board, self._ids, self._fresh = project, board, ids, fresh
+        self.config = config_file.load(project.layout)
+        self.gates: dict[str, Gate] = {}
+        self.warnings: list[Problem] = []
+        self.tickets: list[Data] = []
+        self.tests: Tests | None = None
+        self.traced: float = 0
+        self.untraced = untraced.commits(project, board)
+        self._inspect_records()
+        # An unapproved command is never run.
+        if not self.gates["config"].problems:
+            self._inspect_source()
 
     @property
     def problems(self) -> list[Problem]:
-        return list(dict.fromkeys(problem for problems in self.gates.values() for problem in problems))
+        return list(dict.fromkeys(problem for gate in self.gates.values() for problem in gate.problems))
 
+    def _inspect_records(self) -> None:
+        project, board = self._project, self._board
+        in_review = [id for id in board.receipts if board.status[id] == "review"]
+        lineage = {card.id: card for id in self._ids for card in board.lineage(id)}
+        # A dependency that never landed belongs to a slice that was adopted.
+        taken_back = {fact.ticket for fact in board.all_facts if fact.kind == "receipt"} - board.receipts.keys()
+        self.gates = {
+            "config": Gate(settings.unapproved(project, board, self.config)),
+            "specs": Gate([problem for card in lineage.values() if (problem := board.spec_problem(card))]),
+            "order": Gate(
+                [
+                    Problem("ticket.waiting", f"{id} depends on {dep}, which is open again", f"specproof show {dep}")
+                    for id in self._ids
+                    for dep in board.cards[id].deps
+                    if dep in taken_back and dep in board.cards and not (dep in board.outdated and dep in board.drops)
+                ]
+            ),
+            "review": Gate([problem for id in in_review for problem in landing.review_problems(project, board, id)]),
+        }
 
-def inspect(project: Project, board: Board, ids: Sequence[str], *, fresh: bool = False) -> Inspection:
-    """Call it inside `verifying`. `ids` are the landed tickets whose criteria must hold."""
-    config = config_file.load(project.layout)
-    in_review = [id for id in board.receipts if board.status[id] == "review"]
-    lineage = {card.id: card for id in ids for card in board.lineage(id)}
-    gates = {
-        "config": settings.unapproved(project, board, config),
-        "specs": [problem for card in lineage.values() if (problem := board.spec_problem(card))],
-        "order": [
-            Problem("ticket.waiting", f"{id} depends on {dep}, which was taken back", f"specproof show {dep}")
-            for id in ids
-            for dep in board.cards[id].deps
-            if dep in board.cards and dep not in board.receipts
-        ],
-        "review": [problem for id in in_review for problem in landing.review_problems(project, board, id)],
-    }
-    if gates["config"]:
-        # An unapproved command is never run.
-        return Inspection(gates, [], [], None)
-    tests = compare_tests(project, board, Bench(project, config), fresh=fresh)
-    report, comparison = tests.report, tests.comparison
-    gates["tests"] = regression.run_problems(report) or regression.failure_problems(
-        report, comparison, failed_outside_before=tests.failed_outside_before
-    )
-    if report.trouble:
-        return Inspection(gates, [], [], tests)
-    outside = regression.concern_problems(tests.concerns, f"restore them, or: {APPROVE_TESTS}", needs_person=True)
-    gates["regression"] = [problem._replace(message=f"outside any ticket, {problem.message}") for problem in outside]
-    gates["criteria"], tickets = [], []
-    trail = criteria.TestTrail(tests.history)
-    for id in ids:
-        views, problems = _criteria(project, board, id, tests, trail, fresh=fresh)
-        gates["criteria"].extend(problems)
-        checked_by = criteria.receipt_of(project, board, id).checked_by
-        tickets.append(
-            {
-                "id": id,
-                "title": board.cards[id].title,
-                "criteria": views,
-                "verification": criteria.VERIFICATION.get(checked_by, checked_by),
-            }
+    def _inspect_source(self) -> None:
+        project, board = self._project, self._board
+        bench = Bench(project, self.config)
+        self._architecture(bench.checkout.source)
+        self.tests = tests = suite.compare(project, board, bench, fresh=self._fresh)
+        if problems := regression.run_problems(tests.report):
+            self.gates["tests"] = Gate(problems)
+            return
+        known = living.criteria(project, board)
+        self._criteria(tests, known)
+        self._tests(tests, known)
+        for gate in COMMAND_GATES:
+            if command := self.config.get(f"check.{gate}"):
+                self.gates[gate] = self._command(bench, gate, command)
+        self._trace(bench.checkout.source, known)
+        if self.untraced:
+            commits = listing((f"{commit['commit'][:7]} {commit['subject'][:60]}" for commit in self.untraced), 5)
+            message = f"{count(len(self.untraced), 'commit')} since the last ship went through no ticket: {commits}"
+            self.warnings.append(Problem("commit.untraced", message, "the gates judge that code too; nothing to mend"))
+
+    def _architecture(self, source: str) -> None:
+        project, board = self._project, self._board
+        problems = architecture.problems(project, board)
+        if problems or architecture.approved(project, board):
+            unbuilt = architecture.unbuilt(project, board, source)
+            is_finished = all(status in CLOSED or id in board.debts for id, status in board.status.items())
+            is_due = is_finished and self._ships_a_feature()
+            self.gates["architecture"] = Gate([*problems, *(unbuilt if is_due else ())])
+            self.warnings += unbuilt if is_finished and not is_due else []
+
+    def _criteria(self, tests: Tests, known: dict[str, Standing]) -> None:
+        project, board = self._project, self._board
+        problems: dict[str, Problem | None] = {}
+
+        def holding(standing: Standing) -> Data:
+            name = standing.criterion.name
+            if name not in problems:
+                problems[name] = breach(tests, standing, fresh=self._fresh)
+            return criteria.standing_view(standing, holds=not problems[name])
+
+        for id in self._ids:
+            views, unsigned = [], set(board.awaiting(id))
+            for name, criterion in criteria_of(project.lineage(board, id)).items():
+                standing = known.get(criterion.name)
+                if standing and (
+                    standing.waiver or board.meaning(standing.criterion.key) == board.meaning(criterion.key)
+                ):
+                    view = holding(standing) | {"id": name}
+                    views.append(view | ({"proven": False, "strength": ""} if criterion.key in unsigned else {}))
+                else:
+                    message = f"{id}.{name} was added or reworded after its ticket landed"
+                    mend = f"restore its text, or: specproof approve {criterion.ticket}"
+                    unapproved = board.spec_problem(board.cards[criterion.ticket])
+                    problems[criterion.key] = unapproved or Problem("spec.changed", message, mend)
+                    views.append(criteria.view(name, criterion, [], False) | {"freshness": "failing"})
+            checked_by = criteria.receipt_of(project, board, id).checked_by
+            verification = criteria.VERIFICATION.get(checked_by, checked_by)
+            self.tickets.append(
+                {"id": id, "title": board.cards[id].title, "criteria": views, "verification": verification}
+            )
+        for standing in known.values():
+            if standing.is_shipped:
+                holding(standing)
+        live = [standing for name, standing in known.items() if name in problems and not standing.ended]
+        waived = [standing for standing in live if standing.waiver]
+        held = sum(not problems[standing.criterion.name] for standing in live if not standing.waiver)
+        excused = {standing.criterion.name for standing in waived}
+        self.gates["criteria"] = Gate(
+            [problem for name, problem in problems.items() if problem and name not in excused],
+            f"{held:,} of {len(live):,} hold" + f", {len(waived)} waived" * bool(waived) if live else "none to check",
         )
-    return Inspection(
-        gates,
-        regression.old_failure_warnings(report, comparison, failed_outside_before=tests.failed_outside_before),
-        tickets,
-        tests,
-    )
+
+    def _tests(self, tests: Tests, known: dict[str, Standing]) -> None:
+        report, comparison = tests.report, tests.comparison
+        live = [standing for standing in known.values() if not standing.ended]
+        excused = {function for standing in live if standing.waiver for function in standing.functions}
+        excused -= {function for standing in live if not standing.waiver for function in standing.functions}
+        comparison.old_failures.extend(test for test in comparison.new_failures if function_of(test) in excused)
+        comparison.new_failures[:] = [test for test in comparison.new_failures if function_of(test) not in excused]
+        before = tests.failed_outside_before
+        self.gates["tests"] = Gate(regression.failure_problems(report, comparison, failed_outside_before=before))
+        self.warnings += regression.old_failure_warnings(report, comparison, failed_outside_before=before)
+        outside = regression.concern_problems(tests.concerns, f"restore them, or: {APPROVE_TESTS}", needs_person=True)
+        self.gates["regression"] = Gate([p._replace(message=f"outside any ticket, {p.message}") for p in outside])
+
+    def _command(self, bench: Bench, gate: str, command: str) -> Gate:
+        report = bench.run_command(bench.checkout.source, command, reuse="none" if self._fresh else "passing")
+        if edited := self._project.snapshots.edited_since(bench.checkout):
+            bench.forget(command)
+            message = f"`{command}` changed the code that it should only judge: {listing(edited)}"
+            return Gate(
+                [Problem("gate.failed", message, f"hand that change in, and make check.{gate} change nothing")], command
+            )
+        if not report.exit_code:
+            return Gate(note=command)
+        if waiver := self._board.waiver_since_ship(gate):
+            return Gate(note=f"{command} fails; debt {listing(waiver.refs)}", is_waived=True)
+        ending = "timed out" if report.trouble == "timeout" else f"failed (exit {report.exit_code})"
+        mend = f'make it succeed, or a person runs: specproof approve {gate} --waive "REASON"'
+        return Gate([Problem("gate.failed", f"{gate}: `{command}` {ending}", mend, report.output)], command)
+
+    def _trace(self, source: str, known: dict[str, Standing]) -> None:
+        project, board = self._project, self._board
+        traced = trace.measure(project, board, self.config, source, known)
+        self.traced, short = traced.share, trace.shortfall(project, board, self.config, traced)
+        if short and (waiver := trace.exception(project, board, traced)):
+            self.gates["trace"] = Gate(note=f"{traced.describe()}; {waiver.choice}", is_waived=True)
+        elif self.config.trace.mode != "warn" or (traced.traced and not short):
+            self.gates["trace"] = Gate(short, traced.describe())
+        elif self._ships_a_feature():
+            self.warnings += short
+
+    def _ships_a_feature(self) -> bool:
+        return any(self._board.cards[id].type == "feature" for id in self._ids)
 
 
-def compare_tests(project: Project, board: Board, bench: Bench, *, fresh: bool = False) -> Tests:
-    source = bench.checkout.source
-    report = bench.run(source, "on the project as it is", reuse="none" if fresh else "passing")
-    history = criteria.history(project, board)
-    recorded: Roster = {}
-    found = {} if any(_is_starting_point(record, report) for record in history) else _roster_at_init(project, bench)
-    expected = dict(found)
-    for record in history:
-        record.apply_to(recorded)
-        if not (found and record.by == "init"):
-            record.apply_to(expected)
-    return Tests(
-        bench, report, bench.compare(expected, lambda test: expected[test].body, report, source), recorded, history
-    )
-
-
-def _is_starting_point(record: Receipt | Baseline | Ship, report: Report) -> bool:
-    # Modules that did not load at init and do now were only waiting for their dependencies.
-    unloaded = [module for module, tally in record.roster.set.items() if not tally.cases]
-    return isinstance(record, Ship) or (record.by == "init" and all(module in report.modules for module in unloaded))
-
-
-def _roster_at_init(project: Project, bench: Bench) -> Roster:
-    """For a suite that `init` could not run in full."""
-    first = old_code.first_snapshot(project)
-    if first is None:
-        return {}
-    tree = project.snapshots.split(first.restore_point).source
-    report = bench.run(tree, "as they were at init")
-    soundness.confirm(bench, [report])
-    return dict(bench.roster_change({}, report, tree, {}).set)
-
-
-def _criteria(
-    project: Project, board: Board, id: str, tests: Tests, trail: criteria.TestTrail, *, fresh: bool
-) -> tuple[list[Data], list[Problem]]:
-    views, problems = [], []
-    on_record, unsigned = criteria.proofs_of(project, board, id), set(board.awaiting(id))
-    for name, criterion in criteria_of(project.lineage(board, id)).items():
-        proofs, problem = on_record.get(criterion.key, []), None
-        if not proofs:
-            message = f"{id}.{name} was added or reworded after its ticket landed"
-            problem = Problem("spec.changed", message, f"restore its text, or: specproof reopen {id}")
-        elif lost := trail.unproven_now(proofs, tests.report, tests.comparison.renamed):
-            message = f"{id}.{name} does not hold now; failing, skipped or gone: {listing(lost)}"
-            problem = Problem("proof.missing", message, "make those tests pass again")
-        elif criterion.kind == "command":
-            source = tests.bench.checkout.source
-            problem = verify.command_problem(tests.bench, source, f"{id}.{name}", criterion, fresh=fresh)
-        problems += [problem] if problem else []
-        view = criteria.view(name, criterion, proofs, criterion.key not in unsigned)
-        views.append(view | {"freshness": "failing" if problem else "fresh"})
-    return views, problems
+def breach(tests: Tests, standing: Standing, *, fresh: bool = False) -> Problem | None:
+    """Why a criterion that was proven does not hold now."""
+    criterion = standing.criterion
+    if standing.ended:
+        return None
+    if not standing.proofs:
+        return Problem("proof.missing", f"{criterion.name} was never proven", f"specproof show {criterion.ticket}")
+    if criterion.kind == "command":
+        return verify.command_problem(tests.bench, tests.bench.checkout.source, criterion.name, criterion, fresh=fresh)
+    if not (lost := tests.trail.unproven_now(standing.proofs, tests.report, tests.comparison.renamed)):
+        return None
+    by_fate: dict[str, list[str]] = {}
+    for test, fate in lost.items():
+        by_fate.setdefault(fate, []).append(test)
+    why = "; ".join(f"{fate}: {listing(names, 5)}" for fate, names in by_fate.items())
+    mend = f'make its tests pass again, or replace it: specproof new "TITLE" --supersedes {criterion.name} --ac "..."'
+    return Problem("proof.missing", f"{criterion.name} does not hold now ({criterion.text[:200]}); {why}", mend)

@@ -4,15 +4,14 @@ import shutil
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from specproof.engine import agent_session, commit, overview, people, settings
+from specproof.engine import agent_session, commit, people
 from specproof.engine.project import Project
 from specproof.hosts import catalog
 from specproof.hosts.catalog import HOSTS
 from specproof.hosts.installation import Installation, Plan
 from specproof.hosts.wanted import Choice
 from specproof.model.operation import Operation, SourceChange
-from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
-from specproof.store import config
+from specproof.model.problems import Data, Outcome, Problem, listing, refuse
 from specproof.store.layout import FOLDER
 from specproof.system import files, folders, locks
 
@@ -67,6 +66,8 @@ def uninstall(
     """With no names: from every host. `purge` also deletes the project's tickets, records and snapshots."""
     if not dry_run:
         people.require_person(project, "specproof uninstall")
+    if purge and project and not dry_run:
+        _refuse_if_running(project)
     installation = _installation(project)
     chosen = host_names(names) if names and not purge else list(installation.hosts)
     plan = installation.plan(
@@ -75,18 +76,16 @@ def uninstall(
     outcome = _carry_out(project, installation, plan, f"uninstall specproof from {listing(chosen)}", dry_run)
     purged = bool(purge and project and not dry_run and not outcome.problems)
     if purged and project:
-        with project.verifying(), project.changing() as board:
-            if running := [id for id in board.holds if locks.is_taken(project.layout.lock(id))]:
-                raise refuse(
-                    "ticket.claimed", f"a run is working on {listing(running)}", "wait for that run, or stop it"
-                )
+        with project.verifying(), project.changing():
+            _refuse_if_running(project)
             files.remove_tree(project.layout.root / FOLDER)
     return outcome._replace(
         data=outcome.data | {"hosts": chosen, "purged": purged}, next="specproof init" if purged else outcome.next
     )
 
 
-def doctor(project: Project | None) -> Outcome:
+def examine(project: Project | None) -> Outcome:
+    """The hosts' part of `doctor`."""
     scopes = {"global": Installation(None)} | ({"project": Installation(project.layout.root)} if project else {})
     problems: list[Problem] = []
     warnings: list[Problem] = []
@@ -100,13 +99,6 @@ def doctor(project: Project | None) -> Outcome:
     if twice := sorted(scopes["global"].hosts.keys() & scopes["project"].hosts.keys()) if project else []:
         message = f"{listing(twice)} is installed both here and for the user, so its hooks run twice; that is safe"
         warnings.append(Problem("host.duplicate", message, "to save the time, uninstall one of them"))
-    if project:
-        board = project.board()
-        try:
-            problems += settings.unapproved(project, board, config.load(project.layout))
-        except Refusal as refusal:
-            problems += refusal.problems
-        problems += board.faults()[: overview.SHORT_ROWS]
     hosts = [_examine(project, name, scopes) for name in HOSTS]
     missing = next((host["name"] for host in hosts if host["detected"] and not host["installed"]), "")
     step = (
@@ -128,6 +120,11 @@ def host_names(typed: Sequence[str]) -> list[str]:
             "usage", f"there is no host {listing(unknown)}; the hosts are {listing(HOSTS)}", "specproof install --help"
         )
     return [name for name in HOSTS if name in names or "all" in names]
+
+
+def _refuse_if_running(project: Project) -> None:
+    if running := [id for id in project.board().holds if locks.is_taken(project.layout.lock(id))]:
+        raise refuse("ticket.claimed", f"a run is working on {listing(running)}", "wait for that run, or stop it")
 
 
 def _installation(project: Project | None) -> Installation:

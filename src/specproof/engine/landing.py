@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from specproof.engine import claims, commit, criteria, overview, parents, settings
+from specproof.engine import architecture, claims, commit, criteria, overview, parents, settings, steps
 from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.engine.verify import Verdict, verify
@@ -12,8 +12,9 @@ from specproof.model import regression
 from specproof.model.board import Board
 from specproof.model.card import CHANGED_TESTS, IN_PLACE
 from specproof.model.claim import Answer, Claim, Usage
+from specproof.model.config import Config
 from specproof.model.operation import ClaimEdit, Operation, SourceChange
-from specproof.model.problems import Data, Outcome, Problem, Refusal, refuse
+from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.records import Receipt
 from specproof.model.terms import Terms
 from specproof.store import claims as claim_files
@@ -44,7 +45,9 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     board, id = project.board(), work.terms.ticket
     config = settings.approved(project, board)
     bench = Bench(project, config, work.checkout, work.old, work.new)
-    may_be_empty = parents.has_delivered_children(board, id) or (work.terms.type == "topic" and work.is_in_place)
+    may_be_empty = board.has_delivered(id) or (
+        work.is_in_place and (work.terms.type == "topic" or bool(work.terms.step))
+    )
     verdict = verify(bench, work.terms, work.old, work.new, work.answer, may_be_empty=may_be_empty)
     problems = [*problems, *verdict.problems, *_standing_problems(project, board, work), *_unexplained(work, verdict)]
     data = _facts(work, verdict)
@@ -65,7 +68,7 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
             raise refuse(
                 "ticket.unclaimed", f"{id} was released or changed while it was verified", f"specproof show {id}"
             )
-        operation = parents.perform_and_close(project, board, _landing(project, board, work, verdict))
+        operation = parents.perform_and_close(project, board, _landing(project, board, config, work, verdict))
         made = commit.if_granted(project, operation)
     board = project.board()
     completed = [record.ticket for record in operation.records[1:]]
@@ -82,6 +85,9 @@ def review_problems(project: Project, board: Board, id: str, setup_files: Sequen
     problems = regression.concern_problems(
         concerns, f"specproof approve {id}", needs_person=True, setup_files=setup_files
     )
+    if receipt.supersedes_unasked and CHANGED_TESTS in awaiting:
+        message = f"{id} takes {listing(receipt.supersedes_unasked)} out of the living spec"
+        problems.append(Problem("spec.superseded", message, f"specproof approve {id}", needs_person=True))
     for criterion in (proof.criterion for proof in receipt.proofs if proof.criterion.key in awaiting):
         message = f"{criterion.id} needs a person's check: {criterion.text}"
         problems.append(
@@ -92,16 +98,17 @@ def review_problems(project: Project, board: Board, id: str, setup_files: Sequen
 
 def _standing_problems(project: Project, board: Board, work: Work) -> list[Problem]:
     id = work.terms.ticket
+    problems = architecture.breaches(project, board, work.old, work.new, is_in_place=work.is_in_place)
     if id not in board.cards:
         if work.claim:
             raise refuse(
                 "spec.changed", f"{id}'s file is gone or cannot be read", "restore it; specproof check names the fault"
             )
-        return []
-    problems = list(board.obstacles(id))
+        return problems
+    problems += board.obstacles(id)
     if work.claim and not any(problem.code == "spec.changed" for problem in problems):
         problems += claims.edited_since(project, board, work.claim)
-    return problems
+    return problems + (steps.problems(project, board, id, work.terms.step, work.new) if work.terms.step else [])
 
 
 def _unexplained(work: Work, verdict: Verdict) -> list[Problem]:
@@ -130,16 +137,21 @@ def _facts(work: Work, verdict: Verdict) -> Data:
     }
 
 
-def _landing(project: Project, board: Board, work: Work, verdict: Verdict) -> Operation:
+def _landing(project: Project, board: Board, config: Config, work: Work, verdict: Verdict) -> Operation:
     id, claim, answer = work.terms.ticket, work.claim, work.answer
     notes = [
         *([answer.notes] if isinstance(answer.notes, str) else answer.notes),
         *answer.deviations,
-        *answer.contract_requests,
     ]
     # A feature's slices are typed as chores unless told otherwise, but they are features to a changelog.
     types = [card.type for card in board.lineage(id)] if id in board.cards else ["chore"]
-    subject = commit.subject_for(next((type for type in types if type != "chore"), "chore"), work.title)
+    subject = commit.subject_for(config, id, next((type for type in types if type != "chore"), "chore"), work.title)
+    approved = {
+        name
+        for card in (board.lineage(id) if id in board.cards else ())
+        if card.id in board.versions
+        for name in card.supersedes
+    }
     plan = commit.plan(
         project, subject, SourceChange(work.commit_base, work.new) if work.commit_base not in ("", work.old) else None
     )
@@ -152,6 +164,7 @@ def _landing(project: Project, board: Board, work: Work, verdict: Verdict) -> Op
         usage=claim.usage if claim else Usage(),
         files=tuple(verdict.files),
         base=claim.origin.commit if claim else plan.head if plan else "",
+        head=plan.head if plan and claim and plan.head != claim.origin.commit else "",
         old_source=work.old,
         new_source=work.new,
         checked_by=verdict.checked_by,
@@ -159,6 +172,8 @@ def _landing(project: Project, board: Board, work: Work, verdict: Verdict) -> Op
         proofs=tuple(verdict.proofs),
         concerns=tuple(verdict.concerns),
         roster=verdict.roster,
+        supersedes=work.terms.supersedes,
+        supersedes_unasked=tuple(name for name in work.terms.supersedes if name not in approved),
         notes=tuple((note if isinstance(note, str) else json.dumps(note))[:2000] for note in notes[:50] if note),
     )
     return Operation(

@@ -3,22 +3,14 @@
 from datetime import datetime
 from functools import cache
 
-from msgspec import Struct
-
 from specproof.engine import uncommitted
 from specproof.engine.project import Project
 from specproof.model.claim import Origin
 from specproof.model.operation import Operation
 from specproof.model.problems import refuse
-from specproof.store import documents, records
+from specproof.store import records
+from specproof.store.journal import Landed
 from specproof.store.snapshots import Snapshot
-
-
-class _Landed(Struct, frozen=True):
-    """Without commits, this stands in for HEAD."""
-
-    tree: str
-    operation: int
 
 
 def origin_at(project: Project, tree: str) -> Origin:
@@ -93,12 +85,10 @@ def _from_head_without_git(project: Project, checkout: Snapshot) -> str:
 
 
 def _last_landed(project: Project, checkout: Snapshot) -> str:
-    memo = project.layout.private / "landed.json"
-    if memo.exists():
-        landed: _Landed = documents.load_state(memo, _Landed, f"delete {memo}")
-    elif first := first_snapshot(project):
-        landed = _Landed(project.snapshots.split(first.restore_point).source, first.number)
-    else:
+    landed = project.journal.landed()
+    if landed is None and (first := first_snapshot(project)):
+        landed = Landed(project.snapshots.split(first.restore_point).source, first.number)
+    if landed is None:
         with project.changing():
             project.perform(Operation(kind="init", summary="first snapshot", restore_point=checkout.whole))
         message = "there was no commit or snapshot to compare with; one was taken just now"
@@ -107,7 +97,7 @@ def _last_landed(project: Project, checkout: Snapshot) -> str:
     tree = _without_newly_ignored(project, _with_landings(project, landed.tree, landed.operation), checkout)
     if tree != landed.tree:
         project.trees.keep(tree)
-        documents.save(memo, _Landed(tree, latest))
+        project.journal.note_landed(Landed(tree, latest))
     return tree
 
 

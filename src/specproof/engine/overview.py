@@ -9,7 +9,7 @@ from specproof.engine.project import Project
 from specproof.hosts import markers
 from specproof.model.board import Board
 from specproof.model.card import CLOSED, IN_PLACE, STATUSES, Card
-from specproof.model.problems import Data, Outcome, Problem
+from specproof.model.problems import Data, Outcome, Problem, bounded
 
 LIST_ROWS = 50
 SHORT_ROWS = 10
@@ -30,6 +30,7 @@ def status(project: Project) -> Outcome:
             "proven": sum(bool(board.provers(card.id, key)) for card in evidenced for key in card.criteria),
         },
         "unshipped": len(unshipped(board)),
+        "debt": len(board.open_debts),
         "waiting": [row(board, card) | {"next": command} for card, command in waiting[:SHORT_ROWS]],
         "waiting_total": len(waiting),
         "active": [row(board, card) for card in active[:SHORT_ROWS]],
@@ -37,13 +38,13 @@ def status(project: Project) -> Outcome:
         "ready": [row(board, card) for card in board.ready[:3]],
         "ready_total": len(board.ready),
     }
-    return Outcome(data, next_step(board), warnings=[*_bounded(board.faults()), *_parked(project)])
+    return Outcome(data, next_step(board), warnings=[*_bounded(board.faults()), *parked(project)])
 
 
 def next_work(project: Project, limit: int = SHORT_ROWS) -> Outcome:
     board = project.board()
     data = {"tickets": [row(board, card) for card in board.ready[:limit]], "total": len(board.ready)}
-    step = _start_command(board.ready[0]) if board.ready else next_step(board)
+    step = _start_command(board, board.ready[0]) if board.ready else next_step(board)
     return Outcome(data, step, warnings=_bounded(board.unreadable if board.ready else board.faults()))
 
 
@@ -72,6 +73,20 @@ def columns(project: Project) -> Outcome:
     return Outcome({"columns": data}, next_step(board), warnings=_bounded(board.faults()))
 
 
+def all_faults(project: Project, board: Board) -> list[Problem]:
+    """The board's faults, and those that a file's other faults would hide until they were mended."""
+    from specproof.store import tickets
+
+    files = dict.fromkeys(
+        p.message.partition(".md:")[0] + ".md" for p in board.unreadable if p.code == "ticket.malformed"
+    )
+    salvaged = [card for file in files if (card := tickets.salvage(project.layout, file))]
+    if not salvaged:
+        return board.faults()
+    with_files = [card for card in board.cards.values() if card.file]
+    return Board([*salvaged, *with_files], board.all_facts, board.holds, board.unreadable).faults()
+
+
 def one(project: Project, id: str) -> Outcome:
     board = project.board()
     return Outcome(row(board, board.cards[id]), next_step(board))
@@ -84,6 +99,10 @@ def row(board: Board, card: Card) -> Data:
         data["guide"] = guide_for(board, card)
     if card.parent:
         data["parent"] = card.parent
+    if card.id in board.debts:
+        data["debt"] = True
+    if card.id in board.outdated:
+        data["stale"] = True
     if board.is_shipped(card.id):
         data["shipped"] = True
     elif status in ("building", "blocked"):
@@ -99,6 +118,8 @@ def guide_for(board: Board, card: Card) -> str:
     by_status = {"review": "review", "done": "ship", "dropped": "start", "blocked": "debug", "groundwork": "groundwork"}
     if status in by_status:
         return by_status[status]
+    if card.step:
+        return "greenfield" if card.step in ("blueprint", "scaffold") else card.step
     if card.type == "topic" or (card.type == "feature" and not (card.criteria or card.covers)):
         return "groundwork"
     if board.spec_problem(card):
@@ -116,9 +137,20 @@ def step_for(board: Board, id: str) -> str:
         return next_step(board)
     for obstacle in board.obstacles(id):
         return obstacle.next
+    if is_asking(board, id):
+        return f"specproof approve {id}"
     if id in board.holds:
         return f"specproof submit {id}" if board.holds[id].worker == IN_PLACE else f"specproof run {id}"
-    return _start_command(board.cards[id])
+    return _start_command(board, board.cards[id])
+
+
+def is_asking(board: Board, id: str) -> bool:
+    return id in board.holds and board.holds[id].state == "asking" and board.status.get(id) == "blocked"
+
+
+def is_for_a_person(board: Board, card: Card) -> bool:
+    """A conversation, or work that was put off. No worker takes one up unasked."""
+    return card.type == "topic" or bool(card.step) or card.id in board.debts
 
 
 def unshipped(board: Board) -> list[str]:
@@ -130,23 +162,31 @@ def next_step(board: Board) -> str:
     for card in _with_status(board, ("review",)):
         return board.review_command(card.id)
     for card in _with_status(board, ("building",)):
+        if obstacle := next((problem for problem in board.obstacles(card.id) if problem.needs_person), None):
+            return obstacle.next
         return f"specproof submit {card.id}" if board.holds[card.id].worker == IN_PLACE else "specproof run"
-    if board.ready:
-        return _start_command(board.ready[0])
+    if board.ready and board.ready[0].id not in board.debts:
+        return _start_command(board, board.ready[0])
     for _, command in _waiting(board):
         return command
     if unshipped(board):
         return "specproof ship"
     for card in _with_status(board, ("blocked",)):
         return f"specproof show {card.id}"
+    for problem in filter(None, map(board.plan_problem, board.plan_reviews.keys() & board.children.keys())):
+        return problem.next
+    if board.ready:
+        return _start_command(board, board.ready[0])
     if any(status not in CLOSED for status in board.status.values()):
         return "specproof check"
     return 'specproof new "TITLE"'
 
 
-def _start_command(card: Card) -> str:
+def _start_command(board: Board, card: Card) -> str:
+    if board.has_delivered(card.id) and not board.unsettled(card.id):
+        return f"specproof submit {card.id}"
     # An agent in the user's session does the work itself, rather than pay for a second one.
-    is_for_a_worker = (card.type == "feature" or card.parent) and not markers.calling_agent()
+    is_for_a_worker = (card.type == "feature" or card.parent) and not (card.step or markers.calling_agent())
     return f"specproof {'run' if is_for_a_worker else 'start'} {card.id}"
 
 
@@ -156,10 +196,14 @@ def _waiting(board: Board) -> list[tuple[Card, str]]:
     specs = [
         (card, f"specproof approve {card.id}")
         for card in board.cards.values()
-        if (card.needs_approval or card.id in board.approvals)
-        and not board.is_archived(card.id)
+        if (card.id in board.versions or (card.needs_approval and (card.criteria or not card.deps)))
+        and board.status[card.id] != "dropped"
         and board.spec_problem(card)
     ]
+    specs += [(board.cards[id], f"specproof approve {id}") for id in board.holds if is_asking(board, id)]
+    for id in board.plan_reviews:
+        if (problem := board.plan_problem(id)) and problem.needs_person and board.open_children(id):
+            specs.append((board.cards[id], problem.next))
     return reviews + sorted(specs, key=lambda pair: (pair[0].created, pair[0].id))
 
 
@@ -174,12 +218,10 @@ def _oldest(cards: Sequence[Card]) -> list[Card]:
 
 
 def _bounded(problems: Sequence[Problem]) -> list[Problem]:
-    rest = len(problems) - SHORT_ROWS
-    more = [Problem("output.cut", f"{rest:,} more problems", "specproof check")] if rest > 0 else []
-    return [*problems[:SHORT_ROWS], *more]
+    return bounded(problems, SHORT_ROWS, "specproof check")
 
 
-def _parked(project: Project) -> list[Problem]:
+def parked(project: Project) -> list[Problem]:
     folder = project.layout.uncommitted
     if not folder.is_dir():
         return []

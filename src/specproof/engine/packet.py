@@ -6,15 +6,19 @@ from pathlib import Path
 from string import Template
 from textwrap import indent
 
+from specproof.engine import architecture, contracts, living
 from specproof.engine.project import Project
+from specproof.model.architecture import bearing_on
 from specproof.model.board import Board
+from specproof.model.card import criterion_name
 from specproof.model.claim import Claim
 from specproof.model.config import Config
 from specproof.model.problems import listing
 from specproof.model.records import Revocation
 from specproof.model.terms import Terms
 from specproof.model.ticket import Ticket
-from specproof.store import notes, records
+from specproof.store import notes
+from specproof.store.layout import ARCHITECTURE
 from specproof.system import shipped
 
 _INTERFACE = re.compile(
@@ -22,6 +26,7 @@ _INTERFACE = re.compile(
     r"|(web|landing|home|settings|login) pages?)\b"
     r"|\b(components|templates|styles|pages)/|\.(tsx|jsx|vue|svelte|html|scss)\b"
 )
+_ENTRIES_SHOWN = 60
 _HOW_PROVEN = {
     "default": "A plain criterion needs a test that fails without your change and passes with it.",
     "keep": "A (keep) criterion needs a test that passes both before and after.",
@@ -30,25 +35,31 @@ _HOW_PROVEN = {
 }
 
 
-def for_session(project: Project, board: Board, config: Config, claim: Claim) -> str:
-    linked = [name for name, criterion in claim.terms.criteria.items() if criterion.kind in ("default", "keep")]
-    is_automatic = len(linked) == 1 and claim.terms.criteria[linked[0]].kind == "default"
+def for_session(project: Project, board: Board, config: Config, terms: Terms) -> str:
+    linked = [name for name, criterion in terms.criteria.items() if criterion.kind in ("default", "keep")]
+    is_automatic = len(linked) == 1 and terms.criteria[linked[0]].kind == "default"
     proves = "" if is_automatic or not linked else f", with `--proves {linked[0]}=TEST` for each of {', '.join(linked)}"
-    ending = _template("session_packet.md").substitute(ticket=claim.terms.ticket, proves=proves)
-    return "\n\n".join([*_task(project, board, config.test.command, claim.terms, ()), ending])
+    ending = _template("session_packet.md").substitute(ticket=terms.ticket, proves=proves)
+    return "\n\n".join([*_task(project, board, config, config.test.command, terms, ()), ending])
 
 
-def for_worker(project: Project, board: Board, command: str, claim: Claim, failing: Sequence[str], result: Path) -> str:
-    sections = [*_task(project, board, command, claim.terms, failing)]
+def for_worker(
+    project: Project, board: Board, config: Config, command: str, claim: Claim, failing: Sequence[str], result: Path
+) -> str:
+    sections = [*_task(project, board, config, command, claim.terms, failing)]
     if claim.problems:
         refusals = (f"- {p.message}\n  Mend: {p.next}\n{indent(p.detail, '      ')}".rstrip() for p in claim.problems)
         sections.append("## Your last try was refused\nIts edits are still in place.\n" + "\n".join(refusals))
         if claim.ignored:
             sections.append(f"Git ignores these files of yours, so they were left out: {listing(claim.ignored)}")
+    if architecture.approved(project, board):
+        sections.append(shipped.text("contract_packet.md").strip())
     return "\n\n".join([*sections, _template("worker_packet.md").substitute(result=result)])
 
 
-def _task(project: Project, board: Board, command: str, terms: Terms, failing: Sequence[str]) -> Iterator[str]:
+def _task(
+    project: Project, board: Board, config: Config, command: str, terms: Terms, failing: Sequence[str]
+) -> Iterator[str]:
     ticket, *ancestors = project.lineage(board, terms.ticket)
     yield f"# {ticket.id}: {ticket.title}"
     if ticket.notes:
@@ -59,6 +70,7 @@ def _task(project: Project, board: Board, command: str, terms: Terms, failing: S
         lines = [f"- {name}: {criterion.describe()}" for name, criterion in terms.criteria.items()]
         kinds = dict.fromkeys(_HOW_PROVEN[criterion.kind] for criterion in terms.criteria.values())
         yield "\n".join(["## Criteria", *lines, "", *kinds])
+    yield from _what_stands(project, board, ticket, terms)
     limits = [
         f"- {wording}: {', '.join(paths)}"
         for scope in terms.scopes
@@ -70,18 +82,60 @@ def _task(project: Project, board: Board, command: str, terms: Terms, failing: S
     limits += [f"- Failing before this ticket: {listing(failing)}"] if failing else []
     if limits:
         yield "\n".join(["## Limits", *limits])
+    yield from _house_rules(config)
+    yield from _architecture(project, board, terms)
     if reading := _notes_to_read(project, [ticket, *ancestors]):
         yield "\n".join(["## Read first", *(f"- {file}" for file in reading)])
-    history = records.of_type(project.layout, (fact for fact in board.facts if fact.ticket == ticket.id), Revocation)
+    history = [project.record(f, Revocation) for f in board.facts if f.ticket == ticket.id and f.kind == "revocation"]
     if reasons := [f"- {record.reason}" for record in history if record.reason and record.by != "undo"]:
         yield "\n".join(["## It was sent back before", *reasons[-3:]])
 
 
+def _what_stands(project: Project, board: Board, ticket: Ticket, terms: Terms) -> Iterator[str]:
+    if ticket.id in board.landings or terms.supersedes:
+        known = living.criteria(project, board)
+        names = {criterion_name(key) for fact in board.landings.get(ticket.id, ()) for key in fact.proves}
+        staying = {name for name in names & known.keys() if board.is_asked(known[name].criterion.key)}
+        lines = [
+            f"- {name} {'stays' if name in staying else 'is replaced'}: {standing.criterion.text}"
+            f" (tests: {listing(sorted(standing.functions), 3) or 'none'})"
+            for name, standing in known.items()
+            if name in names or name in terms.supersedes
+        ]
+        yield "\n".join(["## Built before", *lines])
+    if ticket.stage == "planning" and ticket.parent:
+        yield "This slice is only an outline. First read the code, and list your steps, each with its check."
+
+
+def _house_rules(config: Config) -> Iterator[str]:
+    keys = ("context.languages", "context.frameworks", "context.layers", "rules.style", "rules.docs", "rules.review")
+    said = {key.partition(".")[2]: value for key in keys if (value := config.get(key))}
+    said |= {"test coverage": f"{config.rules.coverage}%"} if config.rules.coverage else {}
+    if lines := [f"- {name}: {', '.join(value) if isinstance(value, list) else value}" for name, value in said.items()]:
+        yield "\n".join(["## This project", *lines])
+
+
+def _architecture(project: Project, board: Board, terms: Terms) -> Iterator[str]:
+    entries = bearing_on(architecture.approved(project, board), terms.scopes)
+    lines = [f"- {entry.id}: {entry.describe()[:500]}" for entry in entries[:_ENTRIES_SHOWN]]
+    lines += [f"- {len(entries) - len(lines):,} more are in {ARCHITECTURE}/"] * (len(entries) > len(lines))
+    if lines:
+        yield "\n".join(["## Architecture", "These names and paths are locked. Use them as they are.", *lines])
+    rulings = [
+        f"- {'Granted' if ruling.granted else 'Refused'}: {request.describe()}"
+        + f". Why: {ruling.reason}" * bool(ruling.reason)
+        for ruling in contracts.rulings(project, board, terms.ticket)
+        for request in ruling.requests
+    ]
+    if rulings:
+        yield "\n".join(["## Your contract requests", *rulings])
+
+
 def _notes_to_read(project: Project, lineage: Sequence[Ticket]) -> list[str]:
-    """The vision always, design tokens for interface work only, and the contract of each service that is named."""
+    """The vision and blueprint always, design tokens for interface work, and the contract of each service named."""
     said = (f"{t.title} {t.prose} {' '.join(t.scope.paths)} {' '.join(c.text for c in t.criteria)}" for t in lineage)
     words = " ".join(said).lower()
-    wanted = [notes.VISION, *([notes.DESIGN] if _INTERFACE.search(words) else [])]
+    wanted = [notes.VISION, notes.BLUEPRINT, *([notes.DESIGN] if _INTERFACE.search(words) else [])]
     for file in notes.files(project.layout, notes.CONTRACTS):
         name = r"\W?".join(map(re.escape, re.split(r"[-_ ]", Path(file).stem.lower())))
         wanted += [file] if re.search(rf"(?<![^\W_]){name}(?![^\W_])", words) else []

@@ -10,19 +10,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from specproof.model.board import Board
+from specproof.model.card import Card, Fact
 from specproof.model.problems import Problem, refuse
 from specproof.store import index, layout
 
 if TYPE_CHECKING:
     from specproof.model.operation import Operation
+    from specproof.model.records import Record
     from specproof.model.ticket import Ticket
     from specproof.store.journal import Journal
     from specproof.store.repository import Repository
     from specproof.store.snapshots import Snapshots
     from specproof.store.trees import Trees
+
+R = TypeVar("R", bound="Record")
 
 
 class Listener:
@@ -34,6 +38,9 @@ class Listener:
     def happened(self, event: str, text: str, problems: Sequence[Problem] = ()) -> None:
         """A step of a run that is worth keeping on the screen."""
 
+    def pause(self) -> None:
+        """Nothing is under way for now."""
+
 
 class Project:
     def __init__(self, where: layout.Layout, listener: Listener | None = None) -> None:
@@ -41,11 +48,13 @@ class Project:
         self.listener = listener or Listener()
         self.warnings: list[Problem] = []
         """What came up along the way, whichever use case was running."""
+        self._records: dict[str, Record] = {}
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str] = ".", listener: Listener | None = None) -> Project:
         """Finds the project at or above `folder`, and finishes any operation that was interrupted."""
         project = cls(layout.find(Path(folder)), listener)
+        index.refuse_newer_config(project.layout)
         if project.was_interrupted():
             from specproof.system import locks
 
@@ -60,13 +69,23 @@ class Project:
 
     def lineage(self, board: Board, id: str) -> list[Ticket]:
         """A ticket and its ancestors in full."""
+        return list(map(self.ticket, board.lineage(id)))
+
+    def ticket(self, card: Card) -> Ticket:
         from specproof.model.ticket import Ticket
         from specproof.store import tickets
 
-        return [
-            tickets.load(self.layout, card.file) if card.file else Ticket(card.id, card.title, card.type)
-            for card in board.lineage(id)
-        ]
+        return tickets.load(self.layout, card.file) if card.file else Ticket(card.id, card.title, card.type)
+
+    def record(self, fact: Fact, type: type[R]) -> R:
+        """Records never change, so each is read once."""
+        from specproof.store import records
+
+        if fact.id not in self._records:
+            self._records[fact.id] = records.load(self.layout, records.file_of(fact.id))
+        record = self._records[fact.id]
+        assert isinstance(record, type)
+        return record
 
     @contextmanager
     def changing(self) -> Iterator[Board]:

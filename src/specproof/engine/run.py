@@ -7,7 +7,7 @@ from itertools import count as counting
 from msgspec.structs import replace
 
 from specproof import workers
-from specproof.engine import attempt, claims, landing, overview, parents, settings
+from specproof.engine import attempt, claims, contracts, landing, overview, settings
 from specproof.engine.landing import Work
 from specproof.engine.project import Project
 from specproof.model.board import Board
@@ -26,6 +26,10 @@ from specproof.workers.contract import Worker
 _LANDING_RACES = 3
 
 
+class _Stale(Refusal):
+    """One ticket's spec was edited. Its work is kept, and the run goes on with the others."""
+
+
 def run(project: Project, name: str = "", *, worker: str | Worker = "", worker_cmd: str = "") -> Outcome:
     """Running it again resumes. Naming a blocked ticket gives it a fresh set of tries."""
     project.refuse_workers()
@@ -34,6 +38,7 @@ def run(project: Project, name: str = "", *, worker: str | Worker = "", worker_c
     config = settings.approved(project, board)
     built: list[Data] = []
     problems: list[Problem] = []
+    stale_specs: list[Problem] = []
     seen: set[str] = set()
     try:
         while id := _pick(project, board := project.board(), named, seen):
@@ -45,14 +50,19 @@ def run(project: Project, name: str = "", *, worker: str | Worker = "", worker_c
                     else workers.named(worker or config.run.worker, config.run.model)
                 )
             with locks.lock(project.layout.lock(id), patience=0.2) as is_ours:
-                if is_ours and (outcome := _build(project, id, worker, retry=id == named)):
-                    built.append(outcome.data)
-                    project.warnings.extend(outcome.warnings)
+                try:
+                    outcome = _build(project, id, worker, retry=id == named) if is_ours else None
+                except _Stale as stale:
+                    stale_specs.extend(stale.problems)
+                    continue
+            if outcome:
+                built.append(outcome.data)
+                project.warnings.extend(outcome.warnings)
     except Refusal as refusal:
         problems.extend(refusal.problems)
     board = project.board()
     stopped = bool(problems)
-    problems = list(dict.fromkeys([*problems, *_left_over(project, board, named, stopped=stopped)]))
+    problems = list(dict.fromkeys([*problems, *stale_specs, *_left_over(project, board, named, stopped=stopped)]))
     data: Data = {"tickets": built[: overview.LIST_ROWS], "total": len(built)}
     if subject := named or (built[0]["id"] if len(built) == 1 else ""):
         data["status"] = board.status.get(subject)
@@ -68,10 +78,13 @@ def _pick(project: Project, board: Board, named: str, seen: Collection[str]) -> 
         if hold.worker != IN_PLACE
         and hold.checkout == project.layout.checkout
         and (board.status.get(id) == "building" or (id == named and board.status[id] == "blocked"))
-        and not any(board.obstacles(id))
+        and not (overview.is_asking(board, id) or any(board.obstacles(id)))
     ]
-    # A topic is a conversation, so no worker takes one up unasked.
-    ready = [card.id for card in board.ready if card.type != "topic" or card.id == named]
+    ready = [
+        card.id
+        for card in board.ready
+        if not overview.is_for_a_person(board, card) or (card.id == named and not card.step)
+    ]
     return next((id for id in (*resumable, *ready) if id in wanted and id not in seen), "")
 
 
@@ -83,21 +96,27 @@ def _build(project: Project, id: str, worker: Worker, *, retry: bool) -> Outcome
             if (
                 id in board.receipts
                 or id in board.drops
-                or (claim and (claim.worker == IN_PLACE or (claim.state == "blocked" and not retry)))
+                or (
+                    claim
+                    and (
+                        claim.worker == IN_PLACE or claim.state == "asking" or (claim.state == "blocked" and not retry)
+                    )
+                )
             ):
                 return None
             if claim is None:
                 claim = claims.take(project, board, id, worker.name)
             claim = replace(claim, worker=worker.name)
             if claim.state == "blocked":
-                claim = replace(claim, state="out", tries=0)
+                claim = replace(claim, state="out", tries=0, spared=0)
             elif _only_needs_checking(board, claim):
                 claim = replace(claim, state="in", work=claim.origin.tree)
         project.listener.happened("ticket", f"{id} {board.cards[id].title}")
         outcome = Outcome({"id": id, "title": board.cards[id].title})
-        while claim.state != "blocked":
+        while claim.state in ("out", "in"):
             claim_files.save(project.layout, id, claim)
-            config = _cleared_to_go(project, claim)
+            claim, config = _cleared_to_go(project, claim)
+            claim_files.save(project.layout, id, claim)
             if claim.state == "out":
                 claim = attempt.work(project, config, claim, worker, workspace)
                 project.listener.happened(
@@ -111,6 +130,11 @@ def _build(project: Project, id: str, worker: Worker, *, retry: bool) -> Outcome
                     "landed", f"verified and landed: {count(outcome.data['files_total'], 'file')}"
                 )
                 break
+            if claim.state == "asking":
+                continue
+            # An edit to the spec during the tests is not the worker's fault either.
+            if _cleared_to_go(project, claim)[0] != claim:
+                continue
             project.listener.happened("refused", "refused", outcome.problems)
             claim = claim.refused(tuple(outcome.problems), config.run.repairs)
         else:
@@ -122,22 +146,27 @@ def _build(project: Project, id: str, worker: Worker, *, retry: bool) -> Outcome
 
 def _only_needs_checking(board: Board, claim: Claim) -> bool:
     is_built = all(criterion.kind in ("command", "manual") for criterion in claim.terms.criteria.values())
-    return is_built and not claim.tries and parents.has_delivered_children(board, claim.terms.ticket)
+    return is_built and not claim.tries and board.has_delivered(claim.terms.ticket)
 
 
-def _cleared_to_go(project: Project, claim: Claim) -> Config:
-    """An edit to the real ticket or config is not the worker's to repair, so it stops the run."""
+def _cleared_to_go(project: Project, claim: Claim) -> tuple[Claim, Config]:
+    """An edit to the real ticket or config is not the worker's to repair. Once approved, it is the worker's to meet."""
     board, id = project.board(), claim.terms.ticket
     board.find(id)
+    claim = claims.as_approved(project, board, claim)
     if problems := list(board.obstacles(id)) or claims.edited_since(project, board, claim):
-        raise Refusal(*problems)
-    return settings.approved(project, board)
+        raise (_Stale if all(problem.code == "spec.changed" for problem in problems) else Refusal)(*problems)
+    return claim, settings.approved(project, board)
 
 
 def _judge(project: Project, claim: Claim, title: str) -> tuple[Claim, Outcome]:
     """Applies the work to the latest tree and hands it to `accept`."""
     id, answer = claim.terms.ticket, claim.answer
     data = {"id": id, "title": title}
+    if requests := contracts.problems(project, project.board(), claim):
+        problems = (*claim.problems, *requests)
+        is_open = any(problem.needs_person for problem in requests)
+        return replace(claim, state="asking", problems=problems) if is_open else claim, Outcome(data, problems=problems)
     if answer.outcome != "done":
         asks = answer.outcome == "question"
         message = f"the worker {'asks' if asks else 'gave up'}: {answer.summary[:1000] or 'it did not say why'}"
@@ -200,6 +229,8 @@ def _left_over(project: Project, board: Board, named: str, *, stopped: bool) -> 
     """Why the run is not the end of the story."""
     if board.status.get(named) == "dropped":
         yield Problem("ticket.closed", f"{named} was dropped", f"specproof reopen {named}")
+    if board.status.get(named) == "todo" and board.cards[named].step:
+        yield Problem("step.unmet", f"{named} is a step to take with a person", f"specproof start {named}", "", True)
     wanted = board.family(named) if named in board.cards else list(board.cards)
     unfinished = [id for id in wanted if board.status[id] not in CLOSED]
     for id in [id for id in unfinished if board.status[id] in ("review", "blocked")][: overview.SHORT_ROWS]:
@@ -213,7 +244,8 @@ def _left_over(project: Project, board: Board, named: str, *, stopped: bool) -> 
         problem
         for id in waiting
         for problem in board.obstacles(id)
-        if problem.needs_person
+        if (problem.needs_person and (problem.code != "spec.unapproved" or board.owed(id) or not board.cards[id].deps))
+        or problem.code == "plan.findings"
         or (named and problem.code != "ticket.children_open" and explained.isdisjoint(board.cards[id].deps))
     )
     yield from list(dict.fromkeys(obstacles))[: overview.SHORT_ROWS]
@@ -229,7 +261,7 @@ def _left_over(project: Project, board: Board, named: str, *, stopped: bool) -> 
 def _why_blocked(project: Project, id: str) -> Iterator[Problem]:
     if claim := claim_files.load(project.layout, id):
         yield from claim.problems
-        if claim.answer.outcome == "done":
+        if claim.answer.outcome == "done" and claim.state == "blocked":
             tries, kept = count(claim.tries, "try", "tries"), attempt.folder_of(project, id)
             yield Problem(
                 "ticket.blocked", f"{id} is blocked after {tries}; its work is kept in {kept}", f"specproof run {id}"

@@ -15,7 +15,6 @@ from specproof.model.operation import Edit, Operation
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.records import Policy
 from specproof.store import config as config_file
-from specproof.store import records
 from specproof.store.layout import CONFIG
 from specproof.store.personal import CHOICES, Personal
 
@@ -38,10 +37,9 @@ def unapproved(project: Project, board: Board, config: Config) -> list[Problem]:
 
 
 def policy_changes(project: Project, board: Board, config: Config) -> list[Data]:
-    latest = [fact for fact in board.facts if fact.kind == "policy"][-1:]
-    policies = records.of_type(project.layout, latest, Policy)
+    latest = board.latest("policy")
     # A setting that is newer than the approval was approved at its default.
-    before = Config().policy() | policies[0].settings if policies else {}
+    before = Config().policy() | project.record(latest, Policy).settings if latest else {}
     return [
         {"key": key, "approved": before.get(key), "now": now}
         for key, now in config.policy().items()

@@ -17,7 +17,7 @@ from specproof.store import layout
 from specproof.store.layout import CONFIG
 from specproof.store.personal import Personal
 from specproof.system import shipped
-from specproof.toolchains import detect
+from specproof.toolchains import detect, source_files
 
 # A slow suite should not hold up the first minute. Its starting point is then taken at the first ship.
 FIRST_RUN_SECONDS = 60
@@ -67,7 +67,15 @@ def init(
                 kind="init",
                 summary="init",
                 edits={CONFIG: Edit(before, text)},
-                records=(Policy(settings=config.policy(), by="init"),) if is_first else (),
+                records=(
+                    Policy(
+                        settings=config.policy(),
+                        by="init",
+                        commit=project.repository.head() if project.repository else "",
+                    ),
+                )
+                if is_first
+                else (),
                 restore_point=checkout.whole,
             )
             project.perform(operation)
@@ -98,7 +106,13 @@ def _detected(project: Project, source: str) -> dict[str, Any]:
     root, paths = project.layout.root, project.trees.files(source)
     found = detect.toolchain(root, paths)
     copy = detect.worth_copying(project.snapshots.ignored())
-    return {"name": root.name, "test.command": found.command, "workspace.setup": found.setup, "workspace.copy": copy}
+    detected = {
+        "name": root.name,
+        "test.command": found.command,
+        "workspace.setup": found.setup,
+        "workspace.copy": copy,
+    }
+    return detected | ({"context.languages": languages} if (languages := source_files.languages(paths)) else {})
 
 
 def _record_baseline(project: Project, config: Config) -> tuple[Data, list[Problem]]:

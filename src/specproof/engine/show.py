@@ -5,15 +5,15 @@ from itertools import islice
 
 import msgspec
 
-from specproof.engine import attempt, criteria, landing, overview, settings
+from specproof.engine import attempt, criteria, landing, living, overview, settings, specs
 from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.engine.undo import NOT_UNDOABLE
 from specproof.model.board import Board
 from specproof.model.card import CHANGED_TESTS, CLOSED, IN_PLACE
-from specproof.model.problems import Data, Outcome, Refusal
+from specproof.model.problems import Data, Outcome, Refusal, count, listing, refuse
 from specproof.model.proof import Proof
-from specproof.model.records import Attestation, Drop, Receipt, Revocation
+from specproof.model.records import Approval, Attestation, Drop, Receipt, Record, Revocation, Ruling, Waiver
 from specproof.model.results import function_of
 from specproof.model.terms import criteria_of
 from specproof.model.ticket import Criterion
@@ -23,9 +23,21 @@ BODY_CHARACTERS = 8000
 LOG_ROWS = 20
 
 
+def approved_text(project: Project, name: str, version: int) -> Outcome:
+    board = project.board()
+    id = board.find(name).id
+    versions = specs.trail(project, board, id)
+    if version > len(versions):
+        raise refuse("usage", f"{id} has {count(len(versions), 'approved version')}", f"specproof show {id}")
+    approval = records.load(project.layout, versions[version - 1]["file"])
+    assert isinstance(approval, Approval)
+    return Outcome(versions[version - 1] | {"id": id, "text": approval.text}, f"specproof show {id}")
+
+
 def show(project: Project, name: str) -> Outcome:
     board = project.board()
     card = board.find(name)
+    versions = specs.trail(project, board, card.id)
     id, lineage = card.id, project.lineage(board, card.id)
     ticket, children = lineage[0], board.children.get(id, [])
     data: Data = overview.row(board, card) | {
@@ -37,7 +49,10 @@ def show(project: Project, name: str) -> Outcome:
         **{key: list(paths) for key, paths in ticket.scope._asdict().items()},
         "children": [overview.row(board, board.cards[child]) for child in children[: overview.LIST_ROWS]],
         "children_total": len(children),
-        "approved": id in board.approvals and not board.spec_problem(card),
+        "approved": id in board.versions and not board.spec_problem(card),
+        "version": max((version["version"] for version in versions if version["in_force"]), default=0),
+        "versions": versions,
+        "supersedes": list(ticket.supersedes),
         "criteria": _criteria(project, board, id, criteria_of(lineage)),
         "history": _history(project, board, id),
     }
@@ -89,7 +104,7 @@ def log(project: Project, name: str = "", limit: int = LOG_ROWS) -> Outcome:
 
 def _criteria(project: Project, board: Board, id: str, owed: dict[str, Criterion]) -> list[Data]:
     on_record = criteria.proofs_of(project, board, id)
-    proofs = {name: on_record.get(criterion.key, []) for name, criterion in owed.items()}
+    proofs = {name: on_record.get(board.meaning(criterion.key), []) for name, criterion in owed.items()}
     in_doubt = {
         function_of(concern.test)
         for member in board.family(id)
@@ -97,14 +112,17 @@ def _criteria(project: Project, board: Board, id: str, owed: dict[str, Criterion
         for concern in criteria.receipt_of(project, board, member).concerns
     }
     evidence = _Evidence(project, board) if any(proofs.values()) else None
+    is_on_record = evidence or any(board.is_waived(criterion.key) for criterion in owed.values())
+    known = living.criteria(project, board) if is_on_record else {}
     views = []
     for name, criterion in owed.items():
         rests_on_doubt = any(function_of(link.test) in in_doubt for proof in proofs[name] for link in proof.links)
         view = criteria.view(
             name, criterion, proofs[name], bool(board.provers(id, criterion.key)) and not rests_on_doubt
         )
-        freshness = evidence.freshness(criterion, proofs[name]) if evidence and view["proven"] else ""
-        views.append(view | {"freshness": freshness, "fresh": freshness == "fresh"})
+        fate = criteria.fate(known.get(criterion.name))
+        freshness = evidence.freshness(criterion, proofs[name]) if evidence and view["proven"] and not fate else ""
+        views.append(view | fate | {"freshness": freshness, "fresh": freshness == "fresh"})
     return views
 
 
@@ -131,10 +149,17 @@ class _Evidence:
 
 def _history(project: Project, board: Board, id: str) -> list[Data]:
     standing = {fact.id for fact in board.facts}
+    versions = {version["file"]: version for version in specs.trail(project, board, id)}
     events = []
     for fact in sorted((fact for fact in board.all_facts if fact.ticket == id), key=lambda fact: fact.at)[-LOG_ROWS:]:
-        record = records.load(project.layout, records.file_of(fact.id))
-        note = record.reason if isinstance(record, Drop | Revocation) else ""
+        record = project.record(fact, Record)
+        note = record.reason if isinstance(record, Drop | Revocation | Waiver) else ""
+        if version := versions.get(records.file_of(fact.id)):
+            note = f"version {version['version']}" + f", amending {listing(version['changed'])}" * bool(
+                version["changed"]
+            )
+        if isinstance(record, Ruling):
+            note = f"{'granted' if record.granted else 'refused'}: {listing(r.describe() for r in record.requests)}"
         if isinstance(record, Attestation):
             note = record.what.partition(":")[0]
         by = record.worker if isinstance(record, Receipt) else record.by

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from specproof.engine import claims, landing, old_code, parents, settings
+from specproof.engine import claims, landing, old_code, settings
 from specproof.engine.landing import Work
 from specproof.engine.project import Project
 from specproof.model.board import Board
@@ -45,7 +45,10 @@ def submit(
         outcome = landing.accept(project, work, dry_run=dry_run)
     if outcome.data["landed"]:
         return outcome
-    if outcome.problems and all(problem.code == "spec.changed" for problem in outcome.problems):
+    if outcome.problems and all(
+        problem.code in ("spec.changed", "step.unmet") or problem.next.startswith("specproof approve")
+        for problem in outcome.problems
+    ):
         return outcome._replace(next=outcome.problems[0].next)
     again = f"specproof submit {id}" if id else 'specproof submit -m "WHAT CHANGED"'
     return outcome._replace(next=again, data=outcome.data if id else outcome.data | {"id": ""})
@@ -75,14 +78,23 @@ def _ticket_work(project: Project, board: Board, id: str, checkout: Snapshot, an
     title = board.cards[id].title
     if id not in board.holds or board.status[id] in (*LANDED, "dropped"):
         claims.refuse_unless_workable(board, id)
-        if parents.has_delivered_children(board, id):
+        if board.has_delivered(id) and (id in board.children or not board.unsettled(id)):
             return Work(
                 claims.current_terms(project, board, id), title, checkout, checkout.source, checkout.source, answer
             )
     claim = claims.own_claim(project, board, id)
     old = old_code.moved_forward(project, claim.origin, checkout)
     base = old_code.commit_base(project, claim.origin, old, checkout)
-    return Work(claim.terms, title, checkout, old, checkout.source, answer, claim, base)
+    return Work(
+        claims.as_approved(project, board, claim, amendments=False).terms,
+        title,
+        checkout,
+        old,
+        checkout.source,
+        answer,
+        claim,
+        base,
+    )
 
 
 def _only(project: Project, work: Work, paths: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from specproof.engine import claims, overview, parents, people
 from specproof.engine.project import Project
@@ -12,10 +13,19 @@ from specproof.model.front_matter import Value
 from specproof.model.operation import Edit, Operation
 from specproof.model.problems import Malformed, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.records import Drop, Revocation
-from specproof.model.ticket import Ticket, one_line
+from specproof.model.ticket import Criterion, Ticket, one_line
 from specproof.store import ids, tickets
-from specproof.store.layout import TICKETS
 from specproof.system import user
+
+
+class Draft(NamedTuple):
+    ticket: Ticket
+    file: str
+    text: str
+
+    @property
+    def card(self) -> Card:
+        return self.ticket.card(self.file)
 
 
 def new(
@@ -30,28 +40,20 @@ def new(
     require: Sequence[str] = (),
     criteria: Sequence[str] = (),
     covers: Sequence[str] = (),
+    supersedes: Sequence[str] = (),
     body: str = "",
+    workflow: str = "",
 ) -> Outcome:
+    given: dict[str, Value] = {"title": title, "type": type, "parent": parent, "deps": ",".join(deps)}
+    given |= {"paths": paths, "forbid": forbid, "require": require, "covers": ",".join(covers)}
+    given |= {"supersedes": ",".join(supersedes)}
+    if workflow:
+        from specproof.engine import outlines
+
+        return outlines.start_workflow(project, workflow, given, body, criteria)
     with project.changing() as board:
-        id = ids.fresh(board)
-        given: dict[str, Value] = {"title": title, "type": type, "parent": parent, "deps": ",".join(deps)}
-        given |= {"paths": paths, "forbid": forbid, "require": require, "covers": ",".join(covers)}
-        values: dict[str, Value] = {"id": id, **_cleaned(board, given), "created": user.now()}
-        body = body.removeprefix("\ufeff").replace("\r\n", "\n")
-        try:
-            taken = [
-                int(criterion.id[2:]) for criterion in ticket_text.parse(ticket_text.render(values, body, [])).criteria
-            ]
-            numbered = enumerate(map(one_line, criteria), max(taken, default=0) + 1)
-            added = [criteria_text.read_typed(id, f"AC{number}", text) for number, text in numbered]
-            text = ticket_text.render(values, body, added)
-            ticket = ticket_text.parse(text)
-        except Malformed as fault:
-            raise refuse("ticket.invalid", fault.message, "specproof new --help") from None
-        if len(text.encode("utf-8", "replace")) > ticket_text.MAX_BYTES:
-            raise refuse("ticket.invalid", "a ticket may hold at most 1 MiB", "shorten the body, or link to a document")
-        file = f"{TICKETS}/{ticket_text.file_name(id, ticket.title)}"
-        _refuse_new_faults(board, ticket, file)
+        ticket, file, text = checked_draft(board, given, body, criteria)
+        id = ticket.id
         project.perform(
             Operation(kind="new", summary=f"new {id}: {ticket.title}", tickets=(id,), edits={file: Edit(None, text)})
         )
@@ -63,13 +65,40 @@ def new(
     return Outcome(overview.row(board, board.cards[id]) | {"file": file, "criteria": len(ticket.criteria)}, step)
 
 
+def draft(board: Board, given: Mapping[str, Value], body: str, criteria: Sequence[str | Criterion]) -> Draft:
+    id = ids.fresh(board)
+    values: dict[str, Value] = {"id": id, **cleaned(board, given), "created": user.now()}
+    body = body.removeprefix("\ufeff").replace("\r\n", "\n")
+    try:
+        taken = [int(c.id[2:]) for c in ticket_text.read(ticket_text.render(values, body, [])).ticket.criteria]
+        added = [
+            criteria_text.read_typed(id, f"AC{number}", one_line(given)) if isinstance(given, str) else given
+            for number, given in enumerate(criteria, max(taken, default=0) + 1)
+        ]
+        text = ticket_text.render(values, body, added)
+        ticket = ticket_text.parse(text)
+    except Malformed as fault:
+        raise Refusal(
+            *(Problem("ticket.invalid", f.message, "specproof new --help") for f in (fault, *fault.more[:20]))
+        ) from None
+    if len(text.encode("utf-8", "replace")) > ticket_text.MAX_BYTES:
+        raise refuse("ticket.invalid", "a ticket may hold at most 1 MiB", "shorten the body, or link to a document")
+    return Draft(ticket, tickets.file_for(id, ticket.title), text)
+
+
+def checked_draft(board: Board, given: Mapping[str, Value], body: str, criteria: Sequence[str]) -> Draft:
+    made = draft(board, given, body, criteria)
+    _refuse_new_faults(board, made.ticket, made.file)
+    return made
+
+
 def set_fields(project: Project, name: str, fields: Mapping[str, str]) -> Outcome:
     with project.changing() as board:
         card = _with_file(board, name)
         for key in fields:
             _refuse_unless_editable(card, key.lower())
         before = text = tickets.read(project.layout, card.file)
-        values = _cleaned(board, {key.lower(): value for key, value in fields.items()})
+        values = cleaned(board, {key.lower(): value for key, value in fields.items()})
         for key, value in values.items():
             text = front_matter.edit(text, key, value)
         _refuse_new_faults(board, tickets.parse(text, card.file), card.file)
@@ -99,6 +128,8 @@ def drop(project: Project, name: str, reason: str = "") -> Outcome:
         if board.status[id] in (*LANDED, "dropped"):
             step = f"specproof reject {id}" if board.status[id] in LANDED else "specproof status"
             raise refuse("ticket.closed", f"{id} is {board.status[id]} already", step)
+        if id in board.debts:
+            people.require_person(project, f"specproof drop {id}")
         dependents = [
             other for other in board.cards.values() if id in other.deps and board.status[other.id] not in CLOSED
         ]
@@ -132,12 +163,14 @@ def reopen(project: Project, name: str, reason: str = "") -> Outcome:
             raise refuse("ticket.in_review", message, f"specproof reject {id}, or {board.review_command(id)}")
         if status not in (*CLOSED, "blocked"):
             raise refuse("ticket.open", f"{id} is open already ({status})", f"specproof show {id}")
-        revoked = [fact.id for fact in board.facts if fact.ticket == id and fact.kind in ("receipt", "drop")]
+        # What an unfinished ticket has proven so far stays proven.
+        kinds = ("receipt", "adoption", "drop") if status == "done" else ("drop",)
+        revoked = [fact.id for fact in board.facts if fact.ticket == id and fact.kind in kinds]
         operation = Operation(
             kind="reopen",
             summary=f"reopen {id}: {card.title}",
             tickets=(id,),
-            records=(Revocation(ticket=id, revokes=tuple(revoked), reason=reason),),
+            records=(Revocation(ticket=id, revokes=tuple(revoked), reason=reason, reopens=True),),
             claims=claims.end_claim(project, board, id),
         )
         project.perform(operation)
@@ -170,20 +203,21 @@ def _refuse_unless_editable(card: Card, key: str) -> None:
         raise refuse("ticket.invalid", f"`set` takes {', '.join(ticket_text.EDITABLE_KEYS)}, not `{key}`", step)
 
 
-def _cleaned(board: Board, given: Mapping[str, Value]) -> dict[str, Value]:
+def cleaned(board: Board, given: Mapping[str, Value]) -> dict[str, Value]:
     values: dict[str, Value] = {}
     problems: list[Problem] = []
     for key, value in given.items():
         try:
-            if key in ("parent", "deps") and isinstance(value, str):
-                value = ",".join(board.find(name).id for name in value.split(",") if name.strip())
-            values[key] = ticket_text.clean(key, value)
-            if key in ("title", "type") and not values[key]:
-                raise ValueError(f"a ticket needs a {key}")
-        except ValueError as error:
-            problems.append(Problem("ticket.invalid", str(error), f"give another {key}"))
+            if key in ("parent", "deps", "supersedes") and isinstance(value, str):
+                names = (name.partition(".") for name in value.split(",") if name.strip())
+                value = ",".join(board.find(ticket).id + dot + criterion for ticket, dot, criterion in names)
         except Refusal as refusal:
             problems.extend(refusal.problems)
+            continue
+        values[key], wrong = ticket_text.sift(key, value)
+        if key in ("title", "type") and not (values[key] or wrong):
+            wrong = [f"a ticket needs a {key}"]
+        problems += [Problem("ticket.invalid", message, f"give another {key}") for message in wrong]
     if problems:
         raise Refusal(*problems)
     return values
@@ -191,12 +225,12 @@ def _cleaned(board: Board, given: Mapping[str, Value]) -> dict[str, Value]:
 
 def _refuse_new_faults(board: Board, ticket: Ticket, file: str) -> None:
     """Faults that the graph had already are not this edit's to answer for."""
-    known = {problem.message for problem in graph.faults(board.cards)}
+    known = {fault.problem.message for fault in graph.faults(board.cards, board.once_had)}
     edited = board.cards | {ticket.id: ticket.card(file)}
     problems = [
-        fault._replace(next="nothing was changed; adjust the command")
-        for fault in graph.faults(edited)
-        if fault.message not in known
+        fault.problem._replace(next="nothing was changed; adjust the command")
+        for fault in graph.faults(edited, board.once_had)
+        if fault.problem.message not in known
     ]
     old = board.cards.get(ticket.id, Card("", ""))
     if not old.id:

@@ -5,20 +5,19 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from specproof.engine import commit, criteria, overview, people, uncommitted
+from specproof.engine import approve, commit, contracts, overview, people, uncommitted
 from specproof.engine.project import Project
-from specproof.model.board import Board
-from specproof.model.card import LANDED
+from specproof.model.card import Fact
 from specproof.model.operation import ClaimEdit, Edit, Operation, SourceChange
 from specproof.model.problems import Outcome, listing, refuse
-from specproof.model.records import Revocation
+from specproof.model.records import Receipt, Revocation
 from specproof.model.scope import clean_path, matches_any
 from specproof.store import records
 from specproof.store.layout import RECORDS
 from specproof.store.snapshots import Snapshot
 
 # These change no file that a person cares about. `release` and `uninstall` are the ways back from theirs.
-NOT_UNDOABLE = ("init", "start", "release", "snapshot", "install")
+NOT_UNDOABLE = ("init", "start", "release", "snapshot", "install", "lost")
 _FILES_SHOWN = 100
 
 
@@ -67,24 +66,29 @@ def undo(project: Project, steps: int = 1) -> Outcome:
 
 
 def reject(project: Project, name: str, reason: str = "", *, keep_code: bool = False) -> Outcome:
-    """Takes a landed change back out and sends its ticket back to `todo`."""
+    """Takes a landed change back out and sends its ticket back to `todo`. Or refuses a contract request."""
+    board = project.board()
+    if overview.is_asking(board, id := board.find(name).id):
+        person = people.require_person(project, f"specproof reject {id}")
+        approve.record(
+            project, contracts.pending(project, board, id, granted=False, reason=reason), person, verb="refuse"
+        )
+        return Outcome({"id": id, "status": "building", "refused_request": True}, f"specproof run {id}")
     with project.verifying(), project.changing() as board:
         id = board.find(name).id
-        if board.status[id] not in LANDED:
+        if id not in board.landings:
             raise refuse("ticket.open", f"{id} has not landed, so there is nothing to reject", f"specproof drop {id}")
         if keep_code:
             people.require_person(project, f"specproof reject {id} --keep-code")
-        family = [member for member in board.family(id) if member in board.receipts]
+        receipts = [fact for member in board.family(id) for fact in board.landings.get(member, ())]
         reversal = Operation(
             kind="reject",
             summary=f"reject {id}: {board.cards[id].title}",
             tickets=(id,),
-            records=(
-                Revocation(ticket=id, revokes=tuple(board.receipts[member].id for member in family), reason=reason),
-            ),
+            records=(Revocation(ticket=id, revokes=tuple(fact.id for fact in receipts), reason=reason),),
             personal=keep_code,
         )
-        outcome = _take_back(project, reversal, [] if keep_code else _landings(project, board, id, family))
+        outcome = _take_back(project, reversal, [] if keep_code else _landings(project, id, receipts))
     return outcome._replace(data=outcome.data | {"id": id, "status": project.board().status.get(id, "dropped")})
 
 
@@ -126,8 +130,8 @@ def restore(project: Project, number: int = 0, paths: Sequence[str] = ()) -> Out
     return Outcome(data, overview.next_step(project.board()))
 
 
-def _landings(project: Project, board: Board, id: str, family: Sequence[str]) -> list[Operation]:
-    wanted = {board.receipts[member].id for member in family if criteria.receipt_of(project, board, member).files}
+def _landings(project: Project, id: str, receipts: Sequence[Fact]) -> list[Operation]:
+    wanted = {fact.id for fact in receipts if project.record(fact, Receipt).files}
     found = [op for op in project.journal.newest_first() if op.kind == "land" and op.records[0].id in wanted]
     if len(found) < len(wanted):
         message = f"{id} landed in another checkout, so its change is not in this journal"

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from specproof.engine import criteria, cross_check, soundness
+from specproof.engine import criteria, cross_check, living, soundness
 from specproof.engine.bench import Bench
 from specproof.engine.test_bodies import Bodies
 from specproof.model import proof, regression, shell_text
@@ -113,13 +113,14 @@ def _judge_tests(bench: Bench, terms: Terms, old: str, new: str, answer: Answer)
     concerns += [
         Concern("changed", test) for test in _weakened_proofs(bench, old_roster.keys() - listed, old_bodies, new_bodies)
     ]
+    concerns = regression.with_reasons(concerns, answer.changed_tests)
     return Verdict(
         (),
         [*problems, *unproven],
         regression.old_failure_warnings(report, comparison, failed_outside_before=baseline.fails_outside_tests),
         report,
         proofs,
-        regression.with_reasons(concerns, answer.changed_tests),
+        list(living.explained(bench.project, concerns, terms.supersedes)) if concerns else [],
         mixed.setup_files,
         bench.roster_change(old_roster, report, new, comparison.renamed),
     )

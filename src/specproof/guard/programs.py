@@ -27,7 +27,7 @@ _WIPES_A_DISK = ("mkfs", "wipefs", "fdisk", "parted", "blkdiscard")
 _WRITES_EVERY_OPERAND = {"tee": (), "touch": ("-d", "-r", "-t"), "mkdir": ("-m",), "truncate": ("-s", "-r")}
 _WRITES_LAST_OPERAND = ("cp", "mv", "ln", "install", "rsync")
 _FOR_PEOPLE = ("approve", "hook", "uninstall")
-_GRANTS = ("git", "agent_git", "folders.")
+_GRANTS = ("git", "agent_git", "folders.", "push", "pr")
 HIDES_THE_AGENT = "(hides the agent)"
 """Kept among the variables, under a name that none can have, once a host's marker was changed."""
 _GIT_HOOKS = r"/\.git/hooks(/|$)(?!.*\.sample$)|/\.husky/pre-"

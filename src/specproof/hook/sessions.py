@@ -11,8 +11,11 @@ from specproof.hook.events import Event, Reply
 from specproof.store.layout import Layout
 
 # The whole message, and nothing else, must be the command.
-_OPTIONS = r"(?: --for[ =]\S+| --yes| -y)*"
-_APPROVAL = re.compile(rf"specproof approve{_OPTIONS} (?P<what>[^\s'\"-]\S*|'[^']+'|\"[^\"]+\"){_OPTIONS}")
+_WORD = r"""(?:[^\s'"\u201c-]\S*|'[^'\n]+'|"[^"\n]+"|\u201c[^\u201d\n]+\u201d)"""
+_OPTION = rf" --(for|waive|as|reworded)[ =]({_WORD})"
+_OPTIONS = rf"(?:{_OPTION}| --yes| -y)*"
+_APPROVAL = re.compile(rf"specproof approve{_OPTIONS} (?P<what>{_WORD}){_OPTIONS}(?P<amend> amend)?")
+_QUOTES = "'\"\u201c\u201d"
 
 
 def prepare_for_tool(event: Event, where: Layout, found: Sequence[Finding]) -> None:
@@ -38,11 +41,14 @@ def _prompt(event: Event, where: Layout) -> Reply:
     typed = _APPROVAL.fullmatch(prompt.strip("`"))
     if not typed or event.payload.get("agent_id") or os.environ.get("SPECPROOF_TICKET"):
         return Reply()
-    return Reply(
-        context=_session(event, where).approve(
-            typed["what"].strip("'\""), "".join(re.findall(r"--for[ =](\S+)", typed[0])[:1])
-        )
-    )
+    from specproof.engine.decision import Options
+
+    given = [(name, value.strip(_QUOTES)) for name, value in re.findall(_OPTION, typed[0])]
+    last = dict(given)
+    reworded = [value for name, value in given if name == "reworded"]
+    options = Options(last.get("for", ""), last.get("waive"), last.get("as", ""), reworded)
+    is_sure = bool(typed["amend"] or {"--yes", "-y"} & set(re.sub(_OPTION, "", typed[0]).split()))
+    return Reply(context=_session(event, where).approve(typed["what"].strip(_QUOTES), options, is_sure=is_sure))
 
 
 def _post_tool(event: Event, where: Layout) -> Reply:

@@ -9,7 +9,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 
-from specproof.engine import claims, guides, overview, tickets
+from specproof.engine import claims, guides, overview, plans, tickets
 from specproof.engine import ship as shipping
 from specproof.engine import show as showing
 from specproof.engine import submit as submitting
@@ -29,7 +29,7 @@ def create() -> MCPServer:
     )
     for reader in (status, next_work, show, guide):
         server.tool(annotations=_READS)(reader)
-    for writer in (new, set_fields, start, release, submit, check, ship):
+    for writer in (new, set_fields, plan, start, release, submit, check, ship, spec):
         server.tool()(writer)
     return server
 
@@ -63,6 +63,7 @@ def new(
     parent: str = "",
     covers: tuple[str, ...] = (),
     deps: tuple[str, ...] = (),
+    supersedes: tuple[str, ...] = (),
 ) -> Data:
     """Create a ticket. A criterion may start with (keep), (manual) or (command: `...`)."""
     return _call(
@@ -76,6 +77,7 @@ def new(
             parent=parent,
             covers=covers,
             deps=deps,
+            supersedes=supersedes,
         )
     )
 
@@ -83,6 +85,13 @@ def new(
 def set_fields(id: str, fields: dict[str, str]) -> Data:
     """Edit a ticket's title, type, parent, stage, deps, covers, paths, forbid or require. Lists take commas."""
     return _call(lambda project: tickets.set_fields(project, id, fields))
+
+
+def plan(id: str, outline: str = "") -> Data:
+    """A feature's slices. With `outline`, creates them: a Markdown heading each, with `covers:` and `after:` lines."""
+    if not outline:
+        return _call(lambda project: plans.show(project, id))
+    return _call(lambda project: plans.add_outline(project, id, outline, "outline", partial=False, dry_run=False))
 
 
 def start(id: str, resume: bool = False, from_head: bool = False) -> Data:
@@ -116,6 +125,11 @@ def check() -> Data:
 def ship(id: str = "") -> Data:
     """Pass the gates and ship what has landed."""
     return _call(lambda project: shipping.ship(project, id))
+
+
+def spec(id: str = "") -> Data:
+    """Every shipped criterion, and whether it holds now."""
+    return _call(lambda project: shipping.living_spec(project, id))
 
 
 def _call(use_case: Callable[[Project], Outcome]) -> Data:

@@ -3,11 +3,25 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from operator import attrgetter
 
 from specproof.model import graph
-from specproof.model.card import CHANGED_TESTS, CLOSED, IN_PLACE, LANDED, Card, Fact, Hold, criterion_id
+from specproof.model.card import (
+    CHANGED_TESTS,
+    CLOSED,
+    IN_PLACE,
+    LANDED,
+    PLAN_ROUNDS,
+    Card,
+    Fact,
+    Hold,
+    criterion_id,
+    criterion_name,
+    criterion_owner,
+)
 from specproof.model.problems import Problem, listing, refuse
+from specproof.model.versions import Versions
 
 
 def in_force(facts: Iterable[Fact]) -> list[Fact]:
@@ -42,23 +56,73 @@ class Board:
         self.facts = in_force(facts)
         self.holds = holds
         self.unreadable = unreadable
+        self.landings: dict[str, list[Fact]] = {}
+        """Each ticket's receipts, and what was adopted of it."""
         self.receipts: dict[str, Fact] = {}
-        self.approvals: dict[str, Fact] = {}
+        """The latest of those, unless an amendment has asked for more since."""
         self.drops: dict[str, Fact] = {}
-        self._shipped: set[str] = set()
+        self.waivers: dict[str, Fact] = {}
+        self.plan_reviews: dict[str, list[Fact]] = {}
+        self.shipped: set[str] = set()
         self._signed: set[tuple[str, str]] = set()
-        latest_of_kind = {"receipt": self.receipts, "approval": self.approvals, "drop": self.drops}
+        self._first_wording: dict[str, str] = {}
+        approvals: dict[str, list[Fact]] = {}
         for fact in self.facts:
-            if fact.kind in latest_of_kind:
-                latest_of_kind[fact.kind][fact.ticket] = fact
-            elif fact.kind == "ship":
-                self._shipped.update(fact.refs)
-            elif fact.kind == "attestation":
-                self._signed.update((receipt, fact.about) for receipt in fact.refs)
+            self._note(fact, approvals)
+        self.versions = {id: Versions(facts) for id, facts in approvals.items()}
+        self.debts = {id for fact in self.facts if fact.kind == "waiver" for id in fact.refs}
         for id, receipt in self.receipts.items():
             if id not in self.cards:
                 self.cards[id] = Card(id, receipt.about, created=receipt.at)
+        self.outdated = self._outdated()
+        for id in self.outdated:
+            del self.receipts[id]
         self.status = {id: self._status(card) for id, card in self.cards.items()}
+
+    def _note(self, fact: Fact, approvals: dict[str, list[Fact]]) -> None:
+        match fact.kind:
+            case "receipt":
+                self.receipts[fact.ticket] = fact
+                self.landings.setdefault(fact.ticket, []).append(fact)
+            case "adoption":
+                self.landings.setdefault(fact.ticket, []).append(fact)
+            case "approval":
+                approvals.setdefault(fact.ticket, []).append(fact)
+                for old, new in fact.reworded:
+                    self._first_wording[new] = self.meaning(old)
+            case "drop":
+                self.drops[fact.ticket] = fact
+            case "waiver":
+                self.waivers[self.meaning(fact.about)] = fact
+            case "planreview":
+                self.plan_reviews.setdefault(fact.ticket, []).append(fact)
+            case "ship":
+                self.shipped.update(fact.refs)
+            case "attestation":
+                self._signed.update((receipt, fact.about) for receipt in fact.refs)
+
+    def _outdated(self) -> set[str]:
+        """Computed, so that it also holds for work that landed on one branch while another amended its spec."""
+        amended = [
+            id
+            for id, versions in self.versions.items()
+            if id in self.cards
+            and (len(versions.approvals) > 1 or (id in self.receipts and versions.latest.at > self.receipts[id].at))
+        ]
+        landed = {member for id in amended for member in self.family(id) if member in self.receipts}
+        # A review that is owed comes first, or an amendment would be a way around it.
+        return {id for id in landed if not self.awaiting(id) and self._falls_short(id)}
+
+    def _falls_short(self, id: str) -> bool:
+        covered = (key for key in self.owed(id) if criterion_owner(key) != id)
+        own = self.versions[id].latest.proves if id in self.versions else ()
+        asked = (*own, *filter(None, map(self.as_approved, covered)))
+        return not all(self._proves(id, key) or self.is_waived(key) for key in asked)
+
+    def as_approved(self, key: str) -> str:
+        """The key of the same criterion in its ticket's latest approval, or "" if that has none."""
+        versions = self.versions.get(criterion_owner(key))
+        return versions.wording.get(criterion_id(key), "") if versions else key
 
     def _status(self, card: Card) -> str:
         if card.id in self.receipts:
@@ -66,7 +130,7 @@ class Board:
         if card.id in self.drops:
             return "dropped"
         if card.id in self.holds:
-            return "blocked" if self.holds[card.id].state == "blocked" else "building"
+            return "blocked" if self.holds[card.id].state in ("blocked", "asking") else "building"
         return card.stage or "todo"
 
     def with_facts(self, facts: Sequence[Fact]) -> "Board":
@@ -119,13 +183,38 @@ class Board:
     def awaiting(self, id: str) -> list[str]:
         """What a person must sign off before this landed ticket is done."""
         receipt = self.receipts[id]
-        return [what for what in receipt.awaits if (receipt.id, what) not in self._signed] if receipt.awaits else []
+        if not receipt.awaits:
+            return []
+        unsigned = (what for what in receipt.awaits if (receipt.id, what) not in self._signed)
+        return [what for what in unsigned if what == CHANGED_TESTS or self.is_asked(what)]
+
+    def latest(self, kind: str) -> Fact | None:
+        return next((fact for fact in reversed(self.facts) if fact.kind == kind), None)
+
+    def waiver_since_ship(self, gate: str) -> Fact | None:
+        waiver, ship = self.waivers.get(gate), self.latest("ship")
+        return waiver if waiver and not (ship and ship.at > waiver.at) else None
+
+    @property
+    def open_debts(self) -> set[str]:
+        return {id for id in self.debts if self.status.get(id) not in CLOSED}
+
+    def meaning(self, key: str) -> str:
+        """Equal for the wordings of a criterion that a person said mean the same."""
+        return self._first_wording.get(key, key)
+
+    def is_waived(self, key: str) -> bool:
+        return bool(self.waivers) and self.meaning(key) in self.waivers
+
+    def is_asked(self, key: str) -> bool:
+        """False once this wording is waived, or amended away."""
+        return self.meaning(self.as_approved(key)) == self.meaning(key) and not self.is_waived(key)
 
     def review_command(self, id: str) -> str:
         what = self.awaiting(id)[0]
         if what == CHANGED_TESTS:
             return f"specproof approve {id}"
-        return f"specproof approve {what.partition(':')[0]}"
+        return f"specproof approve {criterion_name(what)}"
 
     def started_in(self, checkout: str) -> list[str]:
         """The tickets that are being worked on in place there."""
@@ -133,7 +222,7 @@ class Board:
         return [id for id, hold in self.holds.items() if hold == here and self.status.get(id) == "building"]
 
     def is_shipped(self, id: str) -> bool:
-        return id in self.receipts and self.receipts[id].id in self._shipped
+        return id in self.receipts and self.receipts[id].id in self.shipped
 
     def is_archived(self, id: str) -> bool:
         return self.status[id] == "dropped" or self.is_shipped(id)
@@ -146,6 +235,14 @@ class Board:
             owed = [*(key for name, key in named.items() if name in card.covers), *card.criteria]
         return owed
 
+    def unsettled(self, id: str) -> list[str]:
+        """Those that are neither proven nor waived."""
+        return [key for key in self.owed(id) if not (self.provers(id, key) or self.is_waived(key))]
+
+    def has_delivered(self, id: str) -> bool:
+        """Whether some of its work is in already, so that what is left may need no change."""
+        return id in self.landings or any(child in self.receipts for child in self.children.get(id, ()))
+
     def provers(self, id: str, key: str) -> list[str]:
         """The landed tickets that prove a criterion of this one: itself, or every child that covers it."""
         if self._proves(id, key):
@@ -154,33 +251,58 @@ class Board:
         covering = [
             child
             for child in self.children.get(id, ())
-            if number in self.cards[child].covers and self.status[child] != "dropped"
+            if number in self.cards[child].covers and (self.status[child] != "dropped" or self._proves(child, key))
         ]
         return covering if all(self._proves(child, key) for child in covering) else []
 
     def _proves(self, id: str, key: str) -> bool:
-        receipt = self.receipts.get(id)
-        if receipt is None or key not in receipt.proves:
-            return False
-        return key not in receipt.awaits or (receipt.id, key) in self._signed
+        meant = self.meaning(key)
+        for receipt in self.landings.get(id, ()):
+            for proven in receipt.proves:
+                if self.meaning(proven) == meant and (
+                    proven not in receipt.awaits or (receipt.id, proven) in self._signed
+                ):
+                    return True
+        return False
 
     def spec_problem(self, card: Card) -> Problem | None:
         """Why this ticket's own text may not be built or shipped yet."""
-        approval = self.approvals.get(card.id)
-        if approval and approval.about != card.spec and card.file:
-            code, message = "spec.changed", f"{card.id} was edited after it was approved"
-        elif card.needs_approval and not approval:
+        versions = self.versions.get(card.id)
+        if versions and card.file and not versions.approves(card):
+            how = "amended on two branches" if versions.is_forked else "edited after it was approved"
+            changed = listing(sorted(versions.changed(card), key=lambda id: int(id[2:])))
+            code, message = "spec.changed", f"{card.id} was {how}" + (f" ({changed})" if changed else "")
+        elif card.needs_approval and not versions:
             why = "is a feature" if card.type == "feature" else "has a command criterion"
             code, message = "spec.unapproved", f"{card.id} {why}, which a person must approve first"
         else:
             return None
         return Problem(code, message, f"specproof approve {card.id}", needs_person=True)
 
+    def failed_reviews(self, id: str) -> list[Fact]:
+        """The reviews of this ticket's plan since the last that passed."""
+        return list(takewhile(attrgetter("awaits"), reversed(self.plan_reviews.get(id, ()))))[::-1]
+
+    def plan_problem(self, id: str) -> Problem | None:
+        if id not in self.plan_reviews or not (failed := self.failed_reviews(id)):
+            return None
+        message = f"the review of {id}'s plan has findings on {listing(failed[-1].awaits)}"
+        if len(failed) < PLAN_ROUNDS:
+            return Problem("plan.findings", message, f"specproof plan {id}")
+        message += f" after {len(failed)} rounds, so a person decides"
+        return Problem("plan.capped", message, f"specproof approve {id}.plan", needs_person=True)
+
     def obstacles(self, id: str) -> Iterator[Problem]:
         """Why work on an open ticket cannot start or land."""
+        child = None
         for card in self.lineage(id):
-            if problem := self.spec_problem(card):
+            if (problem := self.spec_problem(card)) and not (
+                child and card.id in self.versions and self.versions[card.id].spares(card, child)
+            ):
                 yield problem
+            if child and (problem := self.plan_problem(card.id)):
+                yield problem
+            child = card
             if card.id != id and self.status[card.id] == "dropped":
                 message = f"{id} is part of {card.id}, which was dropped"
                 yield Problem("graph.dropped", message, f"specproof reopen {card.id}")
@@ -196,20 +318,35 @@ class Board:
 
     @cached_property
     def ready(self) -> list[Card]:
-        """Unclaimed work that can start now: what frees the most tickets, then bugs, then the oldest."""
+        """Unclaimed work that can start now: what frees the most tickets, then bugs, then the oldest. Debt last."""
         status = self.status
         unclaimed = [card for card in self.cards.values() if status[card.id] in ("todo", "planning", "groundwork")]
         frees = Counter(dep for card in unclaimed for dep in card.deps)
         waiting = {card.id for card in unclaimed for dep in card.deps if status.get(dep) not in LANDED}
         ready = [card for card in unclaimed if card.id not in waiting and not any(self.obstacles(card.id))]
-        return sorted(ready, key=lambda card: (-frees.get(card.id, 0), card.type != "issue", card.created, card.id))
+        ready.sort(key=lambda card: (-frees.get(card.id, 0), card.type != "issue", card.created, card.id))
+        return sorted(ready, key=lambda card: card.id in self.debts) if self.debts else ready
+
+    def once_had(self, id: str) -> set[str]:
+        """The ids of the criteria that a ticket has on record."""
+        receipts = (fact for member in (id, *self.children.get(id, ())) for fact in self.landings.get(member, ()))
+        proven = {criterion_id(key) for fact in receipts for key in fact.proves if criterion_owner(key) == id}
+        return proven | (self.versions[id].ever_approved if id in self.versions else set())
+
+    def reused_ids(self, card: Card) -> list[Problem]:
+        versions = self.versions.get(card.id)
+        return [
+            Problem("criterion.reused", f"{card.place_of(id)}: {message}", f"edit {card.file}")
+            for id, message in (versions.reused(card) if versions and not versions.approves(card) else ())
+        ]
 
     def faults(self) -> list[Problem]:
         """Everything that is wrong with the files and the graph."""
-        faults = [*self.unreadable, *graph.faults(self.cards)]
+        faults = [*self.unreadable, *(fault.placed() for fault in graph.faults(self.cards, self.once_had))]
+        faults += [fault for id in self.versions if id in self.cards for fault in self.reused_ids(self.cards[id])]
         for card in self.cards.values() if self.drops else ():
             for dep in card.deps:
                 if self.status.get(dep) == "dropped" and self.status[card.id] not in CLOSED:
-                    message = f"{card.id} depends on {dep}, which was dropped"
+                    message = f"{card.place_of('deps')}: {card.id} depends on {dep}, which was dropped"
                     faults.append(Problem("graph.dropped", message, f"specproof reopen {dep}"))
         return faults

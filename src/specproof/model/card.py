@@ -12,6 +12,17 @@ STAGES = ("groundwork", "planning")
 STATUSES = ("review", "blocked", "building", "planning", "groundwork", "todo", "done", "dropped")
 CLOSED = ("done", "dropped")
 LANDED = ("done", "review")
+STEPS = ("vision", "spec", "blueprint", "scaffold", "architecture", "plan")
+PLAN_ROUNDS = 3
+DIMENSIONS = {
+    "coverage": "each criterion is with the slice that first makes it true, and nothing extra is built",
+    "slicing": "each slice makes one observable thing work, through every layer that it needs",
+    "order": "the dependencies are real and complete, and the riskiest slice comes early",
+    "size": "each slice fits one context and one readable diff",
+    "proof": "each criterion can have a test that fails before its slice",
+    "contracts": "names, paths and interfaces agree with the architecture and with each other",
+    "risk": "existing data, failure, security and the way back are dealt with",
+}
 
 IN_PLACE = "in place"
 CHANGED_TESTS = "tests"
@@ -33,6 +44,16 @@ class Card(NamedTuple):
     needs_approval: bool = False
     criteria: Sequence[str] = ()
     """One key per criterion: `<ticket>.<id>:<digest of its text>`."""
+    frame: str = ""
+    """`spec` without the criteria."""
+    supersedes: Sequence[str] = ()
+    step: str = ""
+    lines: str = ""
+    """Where its keys and criteria are, as `deps:5 AC1:9`. Only a fault needs them, and one string loads fastest."""
+
+    def place_of(self, key: str) -> str:
+        lines = dict(pair.split(":") for pair in self.lines.split())
+        return f"{self.file}:{lines.get(key) or lines.get('', 1)}"
 
 
 class Fact(NamedTuple):
@@ -43,12 +64,16 @@ class Fact(NamedTuple):
     at: str
     ticket: str = ""
     about: str = ""
-    """The approved digest, the attested criterion or the receipt's title."""
+    """The approved digest, the attested or waived criterion, or the receipt's title."""
     refs: Sequence[str] = ()
-    """The records that this one revokes, ships, signs off or rests on."""
+    """The records that this one revokes, ships, amends, signs off or rests on. For a waiver, its debt ticket."""
     proves: Sequence[str] = ()
+    """The keys of the criteria that are proven or approved."""
     awaits: Sequence[str] = ()
     """What a person must still sign off: `CHANGED_TESTS`, or the key of a manual criterion."""
+    frame: str = ""
+    reworded: Sequence[tuple[str, str]] = ()
+    """The old and new key of each criterion that a person said means the same."""
 
 
 class Hold(NamedTuple):
@@ -59,5 +84,14 @@ class Hold(NamedTuple):
     checkout: str
 
 
+def criterion_name(key: str) -> str:
+    """As people write it: `t-k3f9qa.AC1`."""
+    return key.partition(":")[0]
+
+
 def criterion_id(key: str) -> str:
     return key.partition(":")[0].partition(".")[2]
+
+
+def criterion_owner(key: str) -> str:
+    return key.partition(".")[0]

@@ -3,9 +3,11 @@
     claim -> out --hand in--> in --accept--> landed (the claim ends)
               ^               |
               +--- repair ----+--- no tries left, or gave up --> blocked
+              +--- amendment -+
+              +--- ruling ----+--- a contract request ---------> asking
 
 `out` and `in` both survive any wait or crash: a person or a chat may answer days later, and work that is `in`
-is judged without being paid for again. A host error leaves the claim `out` and spends no try.
+is judged without being paid for again. A host error, an amendment and a person's ruling spend no try.
 """
 
 from typing import Any, Literal
@@ -64,8 +66,12 @@ class Claim(Struct, frozen=True):
     at: str
     stamp: str = ""
     """Sums up the tickets that the terms came from. While it is the same, they need no second reading."""
-    state: Literal["out", "in", "blocked"] = "out"
+    basis: dict[str, tuple[str, tuple[str, ...]]] = {}
+    """The spec and `covers` of each of those tickets, which tell an approved amendment from any other edit."""
+    state: Literal["out", "in", "blocked", "asking"] = "out"
     tries: int = 0
+    spared: int = 0
+    """Those of the tries that do not count against the limit."""
     work: str = ""
     """The tree that the worker last handed in, or left when it was interrupted."""
     answer: Answer = Answer()
@@ -82,4 +88,14 @@ class Claim(Struct, frozen=True):
 
     def refused(self, problems: tuple[Problem, ...], repairs: int) -> "Claim":
         gave_up = self.answer.outcome != "done"
-        return replace(self, state="blocked" if gave_up or self.tries > repairs else "out", problems=problems)
+        return replace(
+            self, state="blocked" if gave_up or self.tries - self.spared > repairs else "out", problems=problems
+        )
+
+    def ruled_on(self, news: Problem) -> "Claim":
+        others = tuple(problem for problem in self.problems if not problem.code.startswith("contract."))
+        return replace(self, problems=others).sent_back(news)
+
+    def sent_back(self, news: Problem) -> "Claim":
+        """For a reason that is not the worker's fault."""
+        return replace(self, state="out", spared=min(self.spared + 1, self.tries), problems=(*self.problems, news))

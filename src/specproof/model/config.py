@@ -1,6 +1,7 @@
 """The project's settings."""
 
-from typing import Annotated, Any, NamedTuple
+import re
+from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -25,12 +26,48 @@ class RunSettings(Struct, frozen=True):
     timeout: Seconds = 1800
 
 
+class CheckSettings(Struct, frozen=True):
+    types: str = ""
+    lint: str = ""
+    build: str = ""
+
+
+class TraceSettings(Struct, frozen=True):
+    mode: Literal["warn", "block", "strict"] = "warn"
+    threshold: Annotated[int, Meta(ge=0, le=100)] = 70
+    ignore: tuple[str, ...] = ()
+
+
+class ContextSettings(Struct, frozen=True):
+    languages: tuple[str, ...] = ()
+    frameworks: tuple[str, ...] = ()
+    layers: tuple[str, ...] = ()
+
+
+class RuleSettings(Struct, frozen=True):
+    style: str = ""
+    coverage: Annotated[int, Meta(ge=0, le=100)] = 0
+    docs: str = ""
+    review: str = ""
+    commit: str = "{type}: {title}"
+    branch: str = "specproof/{id}-{slug}"
+    base: str = ""
+
+
+COMMAND_GATES = CheckSettings.__struct_fields__
+PLACEHOLDERS = {"rules.commit": ("type", "title", "id"), "rules.branch": ("id", "slug")}
+
+
 class Config(Struct, frozen=True):
     format: int = 1
     name: str = ""
     test: TestSettings = TestSettings()
     workspace: WorkspaceSettings = WorkspaceSettings()
     run: RunSettings = RunSettings()
+    check: CheckSettings = CheckSettings()
+    trace: TraceSettings = TraceSettings()
+    context: ContextSettings = ContextSettings()
+    rules: RuleSettings = RuleSettings()
 
     def get(self, key: str) -> Any:
         section, _, name = key.rpartition(".")
@@ -39,8 +76,12 @@ class Config(Struct, frozen=True):
             return int(value)
         return list(value) if isinstance(value, tuple) else value
 
-    def policy(self) -> dict[str, str | list[str]]:
+    def policy(self) -> dict[str, str | int | list[str]]:
         return {key: self.get(key) for key, setting in SETTINGS.items() if setting.is_policy}
+
+
+def filled(pattern: str, **values: str) -> str:
+    return re.sub(r"\{(\w+)\}", lambda found: values[found[1]], pattern)
 
 
 class Setting(NamedTuple):
@@ -60,4 +101,20 @@ SETTINGS = {
     "run.model": Setting("The model that the worker is asked to use. Empty: its own default."),
     "run.repairs": Setting("Repairs after the first try, from 0 to 5."),
     "run.timeout": Setting("Seconds after which one try of a worker is ended."),
+    "check.types": Setting("The type check, which must succeed to ship.", True),
+    "check.lint": Setting("The linter, which must succeed to ship.", True),
+    "check.build": Setting("The build, which must succeed to ship.", True),
+    "trace.mode": Setting("Below the threshold, `warn` or `block` a ship. `strict` also blocks on any drop.", True),
+    "trace.threshold": Setting("The percentage of source files that should trace to a criterion.", True),
+    "trace.ignore": Setting("Files and folders that hold no business logic.", True),
+    "context.languages": Setting("Told to every worker."),
+    "context.frameworks": Setting("Told to every worker."),
+    "context.layers": Setting("Told to every worker, as the order of work inside a slice."),
+    "rules.style": Setting("Told to every worker, such as `lines of at most 100`."),
+    "rules.coverage": Setting("The test coverage that workers are asked for, in percent. It is not measured."),
+    "rules.docs": Setting("Told to every worker: what needs documenting."),
+    "rules.review": Setting("Told to every worker: what reviewers look for."),
+    "rules.commit": Setting("A ticket's commit subject, from `{type}`, `{title}` and `{id}`."),
+    "rules.branch": Setting("The new branch that work on the default branch is pushed to, from `{id}` and `{slug}`."),
+    "rules.base": Setting("The branch that pull requests target. Empty: the remote's default."),
 }

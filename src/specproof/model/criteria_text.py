@@ -10,7 +10,7 @@ from markdown_it.token import Token
 from specproof.model.problems import Malformed
 from specproof.model.ticket import Criterion
 
-_MARKDOWN = MarkdownIt("commonmark").disable(["inline", "text_join"], ignoreInvalid=True)
+MARKDOWN = MarkdownIt("commonmark").disable(["inline", "text_join"], ignoreInvalid=True)
 _HEADING = re.compile(r"[#*_\s]*(?:\d+[.)]\s*)?(?:acceptance\s+|success\s+)?criteri(?:a|on)[*_:\s]*", re.I)
 _BULLET = r"(?:[-*+\u2022\u2013\u2014]\s*)?(?:\[[ xX]?\]\s*)?"
 _ID = re.compile(rf"\s*{_BULLET}[*_`]*AC[-\s]?(\d{{1,6}})(?![^\W_]|\.\d)[*_`]*\s*", re.I)
@@ -22,6 +22,7 @@ _KIND = re.compile(
 )
 # An id behind an emoji, a colour code or an invisible character.
 _NEARLY_AN_ID = re.compile(r"(?:\x1b\[[\d;]*m|\W){0,12}AC[- ]?(\d{1,6})[*_`]*\s*(?:\([^)]*\)[*_]*)?:", re.I)
+_CONFLICT = re.compile(r"(?m)^<{7} .*\n(?:(?![<=]{7}).*\n)*+={7}$")
 _LONGEST_HEADING = 200
 _FORM = "`- AC1: what must be true`"
 
@@ -30,6 +31,8 @@ class Body(NamedTuple):
     criteria: tuple[Criterion, ...]
     notes: str
     prose: str
+    lines: dict[str, int]
+    faults: list[Malformed]
 
 
 class _Block(NamedTuple):
@@ -52,7 +55,8 @@ def read(ticket: str, body: str, first_line: int, *, covers: Collection[str] = (
     section = item_depth = 0
     loose_text = 0
     mentioned: dict[str, int] = {}
-    for block in _blocks(body, first_line):
+    faults: list[Malformed] = []
+    for block in _blocks(body, first_line, faults):
         if _opens_section(block):
             section, item_depth = block.heading or 6, 0
             taken.update(block.lines)
@@ -74,7 +78,7 @@ def read(ticket: str, body: str, first_line: int, *, covers: Collection[str] = (
             written[-1][1].append(block.text)
             taken.update(block.lines)
         elif section and block.opens_item and not block.is_example:
-            raise Malformed(block.line, f"this criterion has no id; write it as {_FORM}")
+            faults.append(Malformed(block.line, f"this criterion has no id; write it as {_FORM}"))
         else:
             prose.append(block.text)
             if section and not block.is_example and not block.heading:
@@ -82,14 +86,17 @@ def read(ticket: str, body: str, first_line: int, *, covers: Collection[str] = (
             if has_id and block.opens_item and _starts_criterion(block.text):
                 mentioned.setdefault(f"AC{int(has_id[1])}", block.line)
     # Criteria that were meant but not read would let work land with nothing checked.
-    if not written and loose_text and not covers:
-        raise Malformed(loose_text, f"these criteria are prose, so nothing was checked; list each as {_FORM}")
-    criteria = _criteria(ticket, written)
-    known = {*covers, *(criterion.id for criterion in criteria)}
-    if strays := [line for id, line in mentioned.items() if id not in known]:
-        raise Malformed(strays[0], f"this looks like a criterion; write it as {_FORM}, under a `## Criteria` heading")
+    if not written and loose_text and not covers and not faults:
+        faults.append(Malformed(loose_text, f"these criteria are prose, so nothing was checked; list each as {_FORM}"))
+    criteria, lines = _criteria(ticket, written, faults)
+    stray = f"this looks like a criterion; write it as {_FORM}, under a `## Criteria` heading"
+    faults += [Malformed(line, stray) for id, line in mentioned.items() if id not in lines and id not in covers]
+    if marker := _CONFLICT.search(body):
+        # Whatever else seems wrong follows from the two versions standing side by side.
+        line = first_line + body.count("\n", 0, marker.start())
+        faults = [Malformed(line, "two branches changed this text; resolve the merge conflict")]
     notes = "\n".join(text for line, text in enumerate(body.split("\n"), first_line) if line not in taken)
-    return Body(criteria, notes.strip(), " ".join(" ".join(prose).split()))
+    return Body(criteria, notes.strip(), " ".join(" ".join(prose).split()), lines, faults)
 
 
 def read_typed(ticket: str, id: str, text: str) -> Criterion:
@@ -125,17 +132,24 @@ def write_one(criterion: Criterion) -> str:
     return f"- {criterion.id}{kind}: {criterion.text}\n"
 
 
-def _criteria(ticket: str, written: list[tuple[int, list[str]]]) -> tuple[Criterion, ...]:
-    criteria: dict[str, Criterion] = {}
+def _criteria(
+    ticket: str, written: list[tuple[int, list[str]]], faults: list[Malformed]
+) -> tuple[tuple[Criterion, ...], dict[str, int]]:
+    criteria, lines = [], dict[str, int]()
     for line, parts in written:
         text = " ".join(part.strip() for block in parts for part in block.split("\n"))
         start = _ID.match(text)
         assert start is not None
         id = f"AC{int(start[1])}"
-        if id in criteria:
-            raise Malformed(line, f"{id} is used twice; give each criterion its own number")
-        criteria[id] = read_one(ticket, id, text[start.end() :], line)
-    return tuple(criteria.values())
+        if id in lines:
+            faults.append(Malformed(line, f"{id} is used twice; give each criterion its own number"))
+            continue
+        lines[id] = line
+        try:
+            criteria.append(read_one(ticket, id, text[start.end() :], line))
+        except Malformed as fault:
+            faults.append(fault)
+    return tuple(criteria), lines
 
 
 def _opens_section(block: _Block) -> bool:
@@ -146,10 +160,10 @@ def _opens_section(block: _Block) -> bool:
     return bool(_HEADING.fullmatch(block.text))
 
 
-def _blocks(body: str, first_line: int) -> Iterator[_Block]:
+def _blocks(body: str, first_line: int, faults: list[Malformed]) -> Iterator[_Block]:
     depth = quotes = heading = 0
     opens_item = False
-    for token in _MARKDOWN.parse(body):
+    for token in MARKDOWN.parse(body):
         line = first_line + (token.map[0] if token.map else 0)
         if token.type.startswith("list_item"):
             depth, opens_item = depth + token.nesting, token.nesting > 0
@@ -163,7 +177,7 @@ def _blocks(body: str, first_line: int) -> Iterator[_Block]:
                 yield _Block(line + offset, text, 0 if _ID.match(text) else heading, depth, opens_item)
             opens_item = False
         elif token.content:
-            _refuse_swallowed_criteria(token, line)
+            faults.extend(_swallowed_criteria(token, line))
             yield _Block(line, token.content, list_depth=depth, is_example=True)
 
 
@@ -180,13 +194,13 @@ def _starts_criterion(line: str) -> bool:
     return bool(start and re.match(r"[:\uff1a]|\([^)]*\)[*_]*:", line[start.end() :]))
 
 
-def _refuse_swallowed_criteria(token: Token, line: int) -> None:
+def _swallowed_criteria(token: Token, line: int) -> Iterator[Malformed]:
     lines = token.content.splitlines()
     if not any(_starts_criterion(text) for text in lines):
         return
     if token.type == "fence" and token.map and token.map[1] - token.map[0] < len(lines) + 2:
-        raise Malformed(line, "this code fence is never closed, which hides the criteria after it; close it")
+        yield Malformed(line, "this code fence is never closed, which hides the criteria after it; close it")
     if token.type == "code_block" and _starts_criterion(lines[0]):
-        raise Malformed(line, "four spaces or a tab turn this criterion into a code example; unindent or fence it")
+        yield Malformed(line, "four spaces or a tab turn this criterion into a code example; unindent or fence it")
     if token.type == "html_block" and not (lines[0].lstrip().startswith("<!--") and "-->" in token.content):
-        raise Malformed(line, "this HTML hides the criteria after it; close it and add a blank line")
+        yield Malformed(line, "this HTML hides the criteria after it; close it and add a blank line")

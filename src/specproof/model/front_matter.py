@@ -110,7 +110,7 @@ def _entries(block: str, first_line: int, loader: Any) -> dict[str, Entry]:
                 raise Malformed(line, f"`{name}` is given twice; keep one")
             entries[name] = Entry(line, _value(value), key + value)
     except yaml.YAMLError as error:
-        raise _explain(error, block, first_line) from None
+        raise explain(error, block, first_line, "the front matter") from None
     return entries
 
 
@@ -142,11 +142,11 @@ def _value(events: list[Any]) -> Value | None:
     return None
 
 
-def _explain(error: yaml.YAMLError, block: str, first_line: int) -> Malformed:
+def explain(error: yaml.YAMLError, block: str, first_line: int, what: str) -> Malformed:
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         control = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", block)
         line = first_line + _line_at(block, control.start() if control else 0) - 1
-        return Malformed(line, "the front matter holds a control character; remove it")
+        return Malformed(line, f"{what} holds a control character; remove it")
     # An unclosed bracket or quote is noticed later than it starts.
     starts_earlier = error.context_mark and "block" not in (error.context or "")
     mark = error.context_mark if starts_earlier and error.context_mark else error.problem_mark
@@ -160,4 +160,4 @@ def _explain(error: yaml.YAMLError, block: str, first_line: int) -> Malformed:
         advice = "write `key: value`, with a space after the colon"
     else:
         advice = "close any bracket or quote, and put a value that holds `:`, `*`, `@` or a backtick in double quotes"
-    return Malformed(first_line + mark.line, f"the front matter is not valid YAML ({error.problem}); {advice}")
+    return Malformed(first_line + mark.line, f"{what} is not valid YAML ({error.problem}); {advice}")

@@ -1,8 +1,10 @@
 """Faults in the shape of the ticket graph. Every walk is iterative and linear."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
 
-from specproof.model.card import Card, criterion_id
+from specproof.model.card import Card, criterion_id, criterion_owner
 from specproof.model.problems import Problem, listing
 
 MAX_NESTING = 50
@@ -13,28 +15,66 @@ MAX_CHAIN = 2000
 _MAY_START = "^"
 
 
-def faults(cards: Mapping[str, Card]) -> list[Problem]:
-    return [*_dangling(cards), *_order_faults(cards)]
+class Fault(NamedTuple):
+    problem: Problem
+    card: Card
+    key: str
+
+    def placed(self) -> Problem:
+        return self.problem._replace(message=f"{self.card.place_of(self.key)}: {self.problem.message}")
 
 
-def _dangling(cards: Mapping[str, Card]) -> Iterator[Problem]:
+def faults(cards: Mapping[str, Card], once_had: Callable[[str], Collection[str]] = lambda id: ()) -> list[Fault]:
+    """`once_had` gives the ids of the criteria that a ticket has on record, whatever its file says now."""
+    return [*_dangling(cards, once_had), *_order_faults(cards)]
+
+
+def rings(edges: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
+    """Cycles that share no node."""
+    done: set[str] = set()
+    for first in sorted(edges):
+        path, places, pending = [first], {first: 0}, [iter(edges[first])]
+        while path and first not in done:
+            node = next(pending[-1], None)
+            if node is None or node in places:
+                start = len(path) - 1 if node is None else places[node]
+                if node is not None:
+                    yield path[start:]
+                for finished in path[start:]:
+                    done.add(finished)
+                    del places[finished]
+                del path[start:], pending[start:]
+            elif node not in done and node in edges:
+                places[node] = len(path)
+                path.append(node)
+                pending.append(iter(edges[node]))
+
+
+def _dangling(cards: Mapping[str, Card], once_had: Callable[[str], Collection[str]]) -> Iterator[Fault]:
+    @cache
+    def criteria(id: str) -> set[str]:
+        return {*once_had(id), *map(criterion_id, cards[id].criteria if id in cards else ())}
+
     for card in cards.values():
         for dep in card.deps:
             if dep not in cards:
-                kept = ",".join(other for other in card.deps if other in cards)
-                yield _missing(card, f"depends on {dep}", f"deps={kept}")
+                yield _missing(card, f"depends on {dep}", "deps", [other for other in card.deps if other in cards])
         if card.parent and card.parent not in cards:
-            yield _missing(card, f"has the parent {card.parent}", "parent=")
+            yield _missing(card, f"has the parent {card.parent}", "parent", [])
         elif card.covers:
-            parent = cards.get(card.parent)
-            known = {*map(criterion_id, parent.criteria), *parent.covers} if parent else set()
+            known = criteria(card.parent).union(cards[card.parent].covers) if card.parent else set()
             if unknown := [id for id in card.covers if id not in known]:
-                kept = ",".join(id for id in card.covers if id in known)
-                yield _missing(card, f"covers {listing(unknown)} of its parent", f"covers={kept}")
+                kept = [id for id in card.covers if id in known]
+                yield _missing(card, f"covers {listing(unknown)} of its parent", "covers", kept)
+        for name in card.supersedes:
+            if criterion_id(name) not in criteria(criterion_owner(name)):
+                kept = [other for other in card.supersedes if other != name]
+                yield _missing(card, f"supersedes {name}", "supersedes", kept)
 
 
-def _missing(card: Card, what: str, mend: str) -> Problem:
-    return Problem("graph.dangling", f"{card.id} {what}, which does not exist", f"specproof set {card.id} {mend}")
+def _missing(card: Card, what: str, key: str, kept: Sequence[str]) -> Fault:
+    mend = f"specproof set {card.id} {key}={','.join(kept)}"
+    return Fault(Problem("graph.dangling", f"{card.id} {what}, which does not exist", mend), card, key)
 
 
 def _waits_for(cards: Mapping[str, Card]) -> dict[str, list[str]]:
@@ -50,7 +90,7 @@ def _waits_for(cards: Mapping[str, Card]) -> dict[str, list[str]]:
     return edges
 
 
-def _order_faults(cards: Mapping[str, Card]) -> Iterator[Problem]:
+def _order_faults(cards: Mapping[str, Card]) -> Iterator[Fault]:
     edges = _waits_for(cards)
     unmet = {node: len(targets) for node, targets in edges.items() if targets}
     waiters: dict[str, list[str]] = {}
@@ -61,7 +101,8 @@ def _order_faults(cards: Mapping[str, Card]) -> Iterator[Problem]:
     while wave:
         depth += 1
         if depth == MAX_CHAIN + 1:
-            yield _too_deep(wave[0].lstrip(_MAY_START), f"ends a chain of more than {MAX_CHAIN:,} tickets", "deps=")
+            last = cards[wave[0].lstrip(_MAY_START)]
+            yield _too_deep(last, f"ends a chain of more than {MAX_CHAIN:,} tickets", "deps")
         freed = []
         for node in wave:
             for waiter in waiters.get(node, ()):
@@ -76,37 +117,29 @@ def _order_faults(cards: Mapping[str, Card]) -> Iterator[Problem]:
         yield from _overnested(cards)
 
 
-def _cycles(edges: Mapping[str, list[str]], cards: Mapping[str, Card]) -> Iterator[Problem]:
-    """Every node given leads to a cycle. Reports each set of tickets once."""
-    seen: set[str] = set()
+def _cycles(edges: Mapping[str, list[str]], cards: Mapping[str, Card]) -> Iterator[Fault]:
     reported: set[str] = set()
-    for node in sorted(edges):
-        path: dict[str, int] = {}
-        while node not in seen:
-            seen.add(node)
-            path[node] = len(path)
-            node = edges[node][0]
-        if node not in path:
-            continue
-        ids = list(dict.fromkeys(step.lstrip(_MAY_START) for step in list(path)[path[node] :]))
+    for ring in rings(edges):
+        ids = dict.fromkeys(step.lstrip(_MAY_START) for step in ring)
         if reported.isdisjoint(ids):
             reported.update(ids)
-            culprit = next((cards[id] for id in ids if set(cards[id].deps) & set(ids)), None)
-            mend = f"{ids[0]} parent="
-            if culprit:
-                mend = f"{culprit.id} deps={','.join(dep for dep in culprit.deps if dep not in ids)}"
-            yield Problem("graph.cycle", f"these tickets wait for each other: {listing(ids)}", f"specproof set {mend}")
+            culprit = next((cards[id] for id in ids if not ids.keys().isdisjoint(cards[id].deps)), None)
+            card, key = (culprit, "deps") if culprit else (cards[next(iter(ids))], "parent")
+            kept = ",".join(dep for dep in card.deps if dep not in ids) if culprit else ""
+            message = f"these tickets wait for each other: {listing(ids)}"
+            yield Fault(Problem("graph.cycle", message, f"specproof set {card.id} {key}={kept}"), card, key)
 
 
-def _overnested(cards: Mapping[str, Card]) -> Iterator[Problem]:
+def _overnested(cards: Mapping[str, Card]) -> Iterator[Fault]:
     level = {card.parent for card in cards.values() if card.parent in cards}
     for _ in range(MAX_NESTING - 1):
         level = {cards[id].parent for id in level if cards[id].parent in cards}
     if level:
         top = min(level)
-        child = next(card.id for card in cards.values() if card.parent == top)
-        yield _too_deep(child, f"is part of a family nested more than {MAX_NESTING} deep", "parent=")
+        child = next(card for card in cards.values() if card.parent == top)
+        yield _too_deep(child, f"is part of a family nested more than {MAX_NESTING} deep", "parent")
 
 
-def _too_deep(id: str, what: str, mend: str) -> Problem:
-    return Problem("graph.too_deep", f"{id} {what}, which is the limit", f"specproof set {id} {mend}")
+def _too_deep(card: Card, what: str, key: str) -> Fault:
+    message = f"{card.id} {what}, which is the limit"
+    return Fault(Problem("graph.too_deep", message, f"specproof set {card.id} {key}="), card, key)

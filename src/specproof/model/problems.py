@@ -47,10 +47,19 @@ class Refusal(Exception):
 class Malformed(Exception):
     """A fault in a file's text. Whoever read the file adds its name."""
 
-    def __init__(self, line: int, message: str) -> None:
+    def __init__(self, line: int, message: str, more: Sequence["Malformed"] = ()) -> None:
         super().__init__(message)
         self.line = line
         self.message = message
+        self.more = more
+
+    @classmethod
+    def together(cls, faults: Iterable["Malformed"]) -> "Malformed":
+        first, *more = sorted(faults, key=lambda fault: fault.line)
+        return cls(first.line, first.message, more)
+
+    def refusal(self, kind: str, file: str) -> Refusal:
+        return Refusal(*bounded([fault.in_file(kind, file) for fault in (self, *self.more)]))
 
     def in_file(self, kind: str, file: str) -> Problem:
         return Problem(f"{kind}.malformed", f"{file}:{self.line}: {self.message}", f"edit {file} at line {self.line}")
@@ -58,6 +67,11 @@ class Malformed(Exception):
 
 def refuse(code: str, message: str, next: str, *, needs_person: bool = False) -> Refusal:
     return Refusal(Problem(code, message, next, needs_person=needs_person))
+
+
+def bounded(problems: Sequence[Problem], most: int = 100, step: str = "mend these first") -> list[Problem]:
+    rest = len(problems) - most
+    return [*problems[:most], *([Problem("output.cut", f"{rest:,} more problems", step)] if rest > 0 else [])]
 
 
 def listing(names: Iterable[str], most: int = 10) -> str:

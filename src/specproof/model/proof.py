@@ -14,6 +14,7 @@ STRENGTHS = {
     "failed_before": "failed before, passes now",
     "did_not_load": "passes now; could not run on the old code",
     "kept": "passed before, passes now",
+    "adopted": "adopted: passed without a change",
     "exit_code": "exit code only (weaker)",
     "command": "the approved command succeeds",
     "manual": "attested by a person",

@@ -2,14 +2,15 @@
 
 from msgspec import Struct
 
+from specproof.model.architecture import Entry, Request
 from specproof.model.card import CHANGED_TESTS, Fact
 from specproof.model.claim import Usage
+from specproof.model.problems import Malformed
 from specproof.model.proof import Proof
 from specproof.model.regression import Concern
 from specproof.model.results import function_of
 from specproof.model.roster import Roster, RosterChange
-
-FORMAT = 1
+from specproof.model.ticket import Criterion, Ticket
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", tag=str.lower):
@@ -28,15 +29,79 @@ class Approval(Record, frozen=True, kw_only=True):
 
     spec: str
     text: str
+    amends: tuple[str, ...] = ()
+    """The approvals that were in force, by which a merge of two branches' amendments is noticed."""
+    reworded: dict[str, str] = {}
+    """The new key of each criterion that means the same as before, and so keeps its proof."""
+
+    def approved(self) -> Ticket:
+        from specproof.model import ticket_text
+
+        try:
+            # What was approved stands, even if a later version of the format is stricter.
+            return ticket_text.read(self.text).ticket
+        except Malformed as fault:
+            raise Malformed(1, f"the approved text cannot be read: {fault.message}") from None
 
     def fact(self) -> Fact:
-        return super().fact()._replace(about=self.spec)
+        ticket = self.approved()
+        return (
+            super()
+            .fact()
+            ._replace(
+                about=self.spec,
+                refs=self.amends,
+                proves=[criterion.key for criterion in ticket.criteria],
+                frame=ticket.frame,
+                reworded=list(self.reworded.items()),
+            )
+        )
+
+
+class Architecture(Record, frozen=True, kw_only=True):
+    """A person approved these entries. They, and not the files, are what work is held to."""
+
+    entries: tuple[Entry, ...]
+
+
+class Ruling(Record, frozen=True, kw_only=True):
+    """A person granted or refused a worker's contract requests."""
+
+    requests: tuple[Request, ...]
+    granted: bool
+    reason: str = ""
+
+
+class PlanReview(Record, frozen=True, kw_only=True):
+    findings: dict[str, str] = {}
+    """By dimension. None means that the plan passed."""
+
+    def fact(self) -> Fact:
+        return super().fact()._replace(awaits=list(self.findings))
+
+
+class Waiver(Record, frozen=True, kw_only=True):
+    """A person let a criterion or a gate go unmet."""
+
+    what: str
+    """A criterion's key, or a gate's name."""
+    reason: str
+    debt: str = ""
+    criterion: Criterion | None = None
+    choice: str = ""
+    traced: float = 0
+    """For the trace gate: why the share is low, and what it was."""
+
+    def fact(self) -> Fact:
+        return super().fact()._replace(about=self.what, refs=[self.debt] if self.debt else [])
 
 
 class Policy(Record, frozen=True, kw_only=True):
     """A person approved these settings."""
 
-    settings: dict[str, str | list[str]]
+    settings: dict[str, str | int | list[str]]
+    commit: str = ""
+    """HEAD at `init`, from which untraced commits are counted."""
 
 
 class Receipt(Record, frozen=True, kw_only=True):
@@ -50,6 +115,8 @@ class Receipt(Record, frozen=True, kw_only=True):
     files: tuple[str, ...] = ()
     base: str = ""
     """The commit that the work began on. Only a hint, since history gets rewritten."""
+    head: str = ""
+    """The commit that it ended on, where the user committed meanwhile."""
     old_source: str = ""
     new_source: str = ""
     checked_by: str = "nothing"
@@ -58,9 +125,13 @@ class Receipt(Record, frozen=True, kw_only=True):
     concerns: tuple[Concern, ...] = ()
     roster: RosterChange = RosterChange()
     rests_on: tuple[str, ...] = ()
-    """The receipts of its children."""
+    """The receipts of its children, and its own from before an amendment."""
     inherited: tuple[str, ...] = ()
     """The keys of the criteria that those prove."""
+    supersedes: tuple[str, ...] = ()
+    supersedes_unasked: tuple[str, ...] = ()
+    """Those that no approval had named, which a person signs off as they do changed tests."""
+    adopted_files: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     def apply_to(self, roster: Roster) -> None:
@@ -69,9 +140,13 @@ class Receipt(Record, frozen=True, kw_only=True):
 
     def fact(self) -> Fact:
         manual = [proof.criterion.key for proof in self.proofs if proof.strength == "manual"]
-        awaits = [CHANGED_TESTS, *manual] if self.concerns else manual
+        awaits = [CHANGED_TESTS, *manual] if self.concerns or self.supersedes_unasked else manual
         proves = [*(proof.criterion.key for proof in self.proofs), *self.inherited]
         return super().fact()._replace(about=self.title, refs=self.rests_on, proves=proves, awaits=awaits)
+
+
+class Adoption(Receipt, frozen=True, kw_only=True):
+    """Some of a ticket's criteria held already. The ticket stays open for the rest."""
 
 
 class Attestation(Record, frozen=True, kw_only=True):
@@ -91,9 +166,11 @@ class Drop(Record, frozen=True, kw_only=True):
 class Revocation(Record, frozen=True, kw_only=True):
     revokes: tuple[str, ...]
     reason: str = ""
+    reopens: bool = False
+    """The code stays, and so does whatever was shipped of its criteria."""
 
     def fact(self) -> Fact:
-        return super().fact()._replace(refs=self.revokes)
+        return super().fact()._replace(refs=self.revokes, about="reopen" if self.reopens else "")
 
 
 class Baseline(Record, frozen=True, kw_only=True):
@@ -110,6 +187,14 @@ class Ship(Record, frozen=True, kw_only=True):
     receipts: tuple[str, ...]
     tickets: tuple[str, ...]
     source: str
+    title: str = ""
+    commit: str = ""
+    """HEAD as it shipped. Only a hint, since history gets rewritten."""
+    tag: str = ""
+    gates: dict[str, str] = {}
+    untraced: tuple[str, ...] = ()
+    traced: float = 0
+    summary: str = ""
     counts: dict[str, int] = {}
     roster: RosterChange = RosterChange()
     fails_outside_tests: bool = False
@@ -121,4 +206,18 @@ class Ship(Record, frozen=True, kw_only=True):
         return super().fact()._replace(refs=self.receipts)
 
 
-AnyRecord = Approval | Policy | Receipt | Attestation | Drop | Revocation | Baseline | Ship
+AnyRecord = (
+    Approval
+    | Architecture
+    | Ruling
+    | PlanReview
+    | Waiver
+    | Policy
+    | Receipt
+    | Adoption
+    | Attestation
+    | Drop
+    | Revocation
+    | Baseline
+    | Ship
+)

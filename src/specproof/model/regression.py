@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from specproof.model.problems import Problem, count, listing
 from specproof.model.proof import matching
-from specproof.model.results import FAILING, WHOLE_SUITE, Report, function_of
+from specproof.model.results import FAILING, WHOLE_SUITE, Report, file_of, function_of
 from specproof.model.roster import Comparison, follow
 
 WORDING = {
@@ -24,6 +24,11 @@ class Concern(Struct, frozen=True, omit_defaults=True):
     kind: Literal["removed", "skipped", "changed"]
     test: str
     reason: str = ""
+    proves: tuple[str, ...] = ()
+    """The landed criteria that rest on it."""
+
+    def describe(self) -> str:
+        return self.test + (f" (which proves {listing(self.proves, 3)})" if self.proves else "")
 
 
 def run_problems(report: Report) -> list[Problem]:
@@ -96,7 +101,10 @@ def concerns_of(
         if result.verdict in FAILING:
             verdict = new.verdict_of(now)
             is_module = test in old_tests_on_new_code.modules
-            bent = verdict == "passed" or (verdict is None and (is_module or function_of(now) in new.cases))
+            # A module whose tests are all listed as removed needs no second mention.
+            inside = [function for function in baseline.cases if file_of(function) == test] if is_module else []
+            is_left = not (inside and listed.issuperset(inside)) if is_module else function_of(now) in new.cases
+            bent = verdict == "passed" or (verdict is None and is_left)
         else:
             # Code that makes an old test skip itself, with an edit to the test that hides it.
             bent = baseline.verdict_of(test) == "passed" and new.verdict_of(now) == "passed"
@@ -133,7 +141,7 @@ def concern_problems(
     problems = []
     for kind, wording in WORDING.items():
         if of_kind := [concern for concern in concerns if concern.kind == kind]:
-            message = f"{wording}: {listing((concern.test for concern in of_kind), 30)}{cause}"
+            message = f"{wording}: {listing((concern.describe() for concern in of_kind), 30)}{cause}"
             reasons = "\n".join(f"{concern.test}: {concern.reason}" for concern in of_kind[:30] if concern.reason)
             problems.append(Problem(f"tests.{kind}", message, mend, reasons, needs_person))
     return problems

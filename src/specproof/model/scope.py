@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+_UNPORTABLE = r'[<>:"|\x00-\x1f]|[. ](?=/|$)|(^|/)(con|prn|aux|nul|com[1-9]|lpt[1-9])(?=[./]|$)'
+
 
 class Scope(NamedTuple):
     paths: tuple[str, ...] = ()
@@ -28,6 +30,16 @@ def clean_path(typed: str) -> str:
     if not slashed or re.match(r"/|~/|[A-Za-z]:/|\.\.(/|$)", path):
         raise ValueError(f"{typed!r} is not a path inside the project; write it relative to the project's root")
     return f"{path}/" if slashed.endswith("/") and path != "." else path
+
+
+def portable_path(typed: str) -> str:
+    """For paths that are committed, which teammates on other systems must be able to create."""
+    if re.search(r"^[\u2018\u201c].*[\u2019\u201d]$", typed):
+        raise ValueError(f"{typed} is in curly quotes; use straight ones or none")
+    path = clean_path(typed)
+    if path != "." and (found := re.search(_UNPORTABLE, path, re.I)):
+        raise ValueError(f"{typed!r} is not a portable path: Windows does not allow {found[0].strip('/')!r} there")
+    return path
 
 
 def matches(file: str, pattern: str) -> bool:

@@ -18,18 +18,24 @@ class Terms(Struct, frozen=True):
     criteria: dict[str, Criterion] = {}
     """The open criteria, by the name that a worker uses for them."""
     scopes: tuple[Scope, ...] = ()
+    supersedes: tuple[str, ...] = ()
+    step: str = ""
 
     def name_of(self, typed: str) -> str | None:
         wanted = typed.strip().lower().replace("ac-", "ac")
         for name, criterion in self.criteria.items():
-            if wanted in (name.lower(), f"{criterion.ticket}.{criterion.id}".lower()):
+            if wanted in (name.lower(), criterion.name.lower()):
                 return name
         return None
 
-    def outline(self) -> object:
-        """Equal for terms that differ only in order or spelling."""
+    @property
+    def keys(self) -> set[str]:
+        return {criterion.key for criterion in self.criteria.values()}
+
+    def limits(self) -> object:
+        """All but the criteria. Equal for terms that differ only in order or spelling."""
         scopes = [[sorted(path.rstrip("/") for path in paths) for paths in scope] for scope in self.scopes]
-        return self.type, sorted(criterion.key for criterion in self.criteria.values()), scopes
+        return self.type, scopes, sorted(self.supersedes), self.step
 
     def scope_problems(self, changed: Sequence[str]) -> list[Problem]:
         problems = []
@@ -57,7 +63,7 @@ def criteria_of(lineage: Sequence[Ticket]) -> dict[str, Criterion]:
     for ticket in reversed(lineage):
         own = {criterion.id: criterion for criterion in ticket.criteria}
         covered = [criterion for name, criterion in criteria.items() if name in ticket.covers]
-        criteria = {(f"{c.ticket}.{c.id}" if c.id in own else c.id): c for c in covered} | own
+        criteria = {(c.name if c.id in own else c.id): c for c in covered} | own
     return criteria
 
 
@@ -69,6 +75,8 @@ def terms_of(board: Board, lineage: Sequence[Ticket]) -> Terms:
     return Terms(
         ticket.id,
         ticket.type,
-        {name: criterion for name, criterion in criteria.items() if not board.provers(ticket.id, criterion.key)},
+        {name: c for name, c in criteria.items() if not (board.provers(ticket.id, c.key) or board.is_waived(c.key))},
         tuple(scope for scope in (ticket.scope, *inherited) if any(scope)),
+        tuple(dict.fromkeys(name for member in lineage for name in member.supersedes)),
+        ticket.step,
     )

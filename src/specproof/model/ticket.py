@@ -1,11 +1,15 @@
 """A ticket and its criteria."""
 
 import unicodedata
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from specproof.model.card import Card
 from specproof.model.digest import digest
 from specproof.model.scope import Scope
+
+_wording = lru_cache(maxsize=8192)(digest)
 
 
 class Criterion(NamedTuple):
@@ -16,9 +20,13 @@ class Criterion(NamedTuple):
     command: str = ""
 
     @property
+    def name(self) -> str:
+        return f"{self.ticket}.{self.id}"
+
+    @property
     def key(self) -> str:
         """Names this wording of this criterion, so that proof of one wording never counts for another."""
-        return f"{self.ticket}.{self.id}:{digest(self.kind, self.text, self.command)}"
+        return f"{self.name}:{_wording(self.kind, self.text, self.command)}"
 
     def describe(self) -> str:
         kind = f"command: `{self.command}`" if self.kind == "command" else self.kind
@@ -40,6 +48,9 @@ class Ticket(NamedTuple):
     """The body without its criteria."""
     prose: str = ""
     """The words of the notes, without any layout."""
+    supersedes: tuple[str, ...] = ()
+    step: str = ""
+    complexity: str = ""
 
     @property
     def needs_approval(self) -> bool:
@@ -48,11 +59,19 @@ class Ticket(NamedTuple):
     @property
     def spec(self) -> str:
         """What an approval covers. Order, stage and notes on anything but a feature stay free to edit."""
+        return self._digest(sorted(criterion.key for criterion in self.criteria))
+
+    @property
+    def frame(self) -> str:
+        return self._digest([])
+
+    def _digest(self, criteria: list[str]) -> str:
         wording = (self.title, self.prose) if self.type == "feature" else ()
         scope = [sorted(path.rstrip("/") for path in paths) for paths in self.scope]
-        return digest(self.type, sorted(criterion.key for criterion in self.criteria), scope, wording)
+        # Stored approvals hold this digest, so a key counts only where it is used.
+        return digest(self.type, criteria, scope, wording, *filter(None, [sorted(self.supersedes), self.step]))
 
-    def card(self, file: str) -> Card:
+    def card(self, file: str, lines: Mapping[str, int] | None = None) -> Card:
         return Card(
             id=self.id,
             title=self.title,
@@ -66,6 +85,10 @@ class Ticket(NamedTuple):
             spec=self.spec,
             needs_approval=self.needs_approval,
             criteria=[criterion.key for criterion in self.criteria],
+            frame=self.frame,
+            supersedes=self.supersedes,
+            step=self.step,
+            lines=" ".join(f"{key}:{line}" for key, line in (lines or {}).items()),
         )
 
 

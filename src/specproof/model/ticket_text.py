@@ -2,18 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from specproof.model import criteria_text, front_matter
-from specproof.model.card import STAGES, TYPES
+from specproof.model.card import STAGES, STEPS, TYPES
 from specproof.model.front_matter import Value
 from specproof.model.problems import Malformed
-from specproof.model.scope import Scope, clean_path
+from specproof.model.scope import Scope, portable_path
 from specproof.model.ticket import Criterion, Ticket, one_line
 
 MAX_BYTES = 1024 * 1024
-LIST_KEYS = ("deps", "covers", "paths", "forbid", "require")
-EDITABLE_KEYS = ("title", "type", "parent", "stage", *LIST_KEYS)
+LIST_KEYS = ("deps", "covers", "paths", "forbid", "require", "supersedes")
+EDITABLE_KEYS = ("title", "type", "parent", "stage", "complexity", *LIST_KEYS)
+_REFERENCES = ("parent", "deps", "covers", "supersedes")
 
 # Unknown keys are kept and ignored. Ignoring one of these would silently drop a limit or an ordering.
 _NEAR_MISSES = {
@@ -26,35 +29,62 @@ _NEAR_MISSES = {
     "cover": "covers",
     "forbids": "forbid",
     "requires": "require",
+    "supersede": "supersedes",
+    "supercedes": "supersedes",
     "criteria": "a `## Criteria` section below the front matter",
 }
 
 
+class Reading(NamedTuple):
+    ticket: Ticket
+    """As much of it as could be read."""
+    lines: dict[str, int]
+    faults: list[Malformed]
+
+
 def parse(text: str) -> Ticket:
+    return checked(read(text)).ticket
+
+
+def checked(reading: Reading) -> Reading:
+    if reading.faults:
+        raise Malformed.together(reading.faults)
+    return reading
+
+
+# A ticket and its approval mostly hold the same text.
+@lru_cache(maxsize=512)
+def read(text: str) -> Reading:
+    """Raises Malformed only if the front matter is not YAML."""
     document = front_matter.read(text)
     values: dict[str, Value] = {}
+    faults = []
     for key, entry in document.entries.items():
         if key in _NEAR_MISSES:
-            raise Malformed(entry.line, f"`{key}` would be ignored; use {_NEAR_MISSES[key]}")
-        if key in _CLEANERS:
-            try:
-                values[key] = clean(key, entry.value)
-            except ValueError as error:
-                raise Malformed(entry.line, str(error)) from None
+            faults.append(Malformed(entry.line, f"`{key}` would be ignored; use {_NEAR_MISSES[key]}"))
+        elif key in _CLEANERS:
+            values[key], wrong = sift(key, entry.value)
+            faults += [Malformed(entry.line, message) for message in wrong]
     for key in ("id", "title", "type"):
-        if not values.get(key):
-            raise Malformed(1, f"the front matter has no `{key}`; add one")
-    one = {key: value for key, value in values.items() if isinstance(value, str)}
+        given = document.entries.get(key)
+        if not values.setdefault(key, "") and not (given and any(fault.line == given.line for fault in faults)):
+            faults.append(Malformed(1, f"the front matter has no `{key}`; add one"))
+    body = criteria_text.read(str(values["id"]), document.body, document.body_line, covers=values.get("covers", ()))
+    lines = {key: entry.line for key, entry in document.entries.items() if key in _REFERENCES}
+    return Reading(assemble(values, body), lines | body.lines, faults + body.faults)
+
+
+def assemble(values: Mapping[str, Value], body: criteria_text.Body) -> Ticket:
     many = {key: tuple(values.get(key, ())) for key in LIST_KEYS}
-    body = criteria_text.read(one["id"], document.body, document.body_line, covers=many["covers"])
     return Ticket(
-        **one,
+        **{key: value for key, value in values.items() if isinstance(value, str)},
         deps=many["deps"],
         covers=many["covers"],
         scope=Scope(many["paths"], many["forbid"], many["require"]),
         criteria=body.criteria,
         notes=body.notes,
         prose=body.prose,
+        supersedes=many["supersedes"],
     )
 
 
@@ -65,23 +95,34 @@ def render(values: dict[str, Value], body: str, criteria: Sequence[Criterion]) -
     return front_matter.write(values, "\n".join(sections))
 
 
-def clean(key: str, value: Value | None) -> Value:
-    """The standard form of a key's value. Raises ValueError with the mend."""
-    cleaner = _CLEANERS[key]
-    if value is None or not (isinstance(value, str) or key in LIST_KEYS):
-        shape = "a list such as [a, b]" if key in LIST_KEYS else "text; put it in double quotes"
-        raise ValueError(f"`{key}` must be {shape}")
-    if isinstance(value, str):
-        if key not in LIST_KEYS:
-            return cleaner(value.strip()) if value.strip() else ""
-        value = value.split(",")
-    return list(dict.fromkeys(cleaner(item.strip()) for item in value if item.strip()))
+def sift(key: str, value: Value | None) -> tuple[Value, list[str]]:
+    """The standard form of what is right in a key's value, and the mend for each part that is not."""
+    is_list = key in LIST_KEYS
+    if value is None or not (isinstance(value, str) or is_list):
+        shape = "a list such as [a, b]" if is_list else "text; put it in double quotes"
+        return [] if is_list else "", [f"`{key}` must be {shape}"]
+    items = (value.split(",") if is_list else [value]) if isinstance(value, str) else value
+    right, wrong = [], []
+    for item in filter(None, map(str.strip, items)):
+        try:
+            right.append(_CLEANERS[key](item))
+        except ValueError as error:
+            wrong.append(str(error))
+    return list(dict.fromkeys(right)) if is_list else "".join(right), wrong
 
 
-def file_name(id: str, title: str) -> str:
+def slug(title: str) -> str:
     # ASCII only: the same name must come out of every locale and file system.
     words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower())
-    return f"{id}-{'-'.join(words)[:48].strip('-') or 'ticket'}.md"
+    return "-".join(words)[:48].strip("-") or "ticket"
+
+
+def criterion_reference(text: str) -> str:
+    ticket, _, criterion = text.partition(".")
+    try:
+        return f"{_ticket_id(ticket)}.{_criterion_id(criterion)}"
+    except ValueError:
+        raise ValueError(f"{text!r} does not name a criterion; write it as t-k3f9qa.AC1") from None
 
 
 def _ticket_id(text: str) -> str:
@@ -94,12 +135,6 @@ def _criterion_id(text: str) -> str:
     if not (number := re.fullmatch(r"AC[- ]?(\d{1,6})", text, re.I)):
         raise ValueError(f"{text!r} is not a criterion id such as AC1")
     return f"AC{int(number[1])}"
-
-
-def _path(text: str) -> str:
-    if re.search(r"^[\u2018\u201c].*[\u2019\u201d]$", text):
-        raise ValueError(f"{text} is in curly quotes; use straight ones or none")
-    return clean_path(text)
 
 
 def _one_of(key: str, choices: Sequence[str]) -> Callable[[str], str]:
@@ -120,7 +155,10 @@ _CLEANERS: dict[str, Callable[[str], str]] = {
     "stage": _one_of("stage", STAGES),
     "deps": _ticket_id,
     "covers": _criterion_id,
-    "paths": _path,
-    "forbid": _path,
-    "require": _path,
+    "paths": portable_path,
+    "forbid": portable_path,
+    "require": portable_path,
+    "supersedes": criterion_reference,
+    "step": _one_of("step", STEPS),
+    "complexity": _one_of("complexity", [str(score) for score in range(11)]),
 }

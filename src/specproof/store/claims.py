@@ -11,7 +11,7 @@ def load(layout: Layout, ticket: str) -> Claim | None:
     path = _path(layout, ticket)
     if not path.exists():
         return None
-    claim: Claim = documents.load_state(path, Claim, f"specproof release {ticket}")
+    claim: Claim = documents.load_state(path, Claim)
     return claim
 
 

@@ -7,10 +7,9 @@ from typing import Any
 
 import msgspec
 
-from specproof.model import shell_text, toml_text
-from specproof.model.config import SETTINGS, Config
+from specproof.model import formats, shell_text, toml_text
+from specproof.model.config import COMMAND_GATES, PLACEHOLDERS, SETTINGS, Config
 from specproof.model.problems import Malformed, Refusal
-from specproof.model.records import FORMAT
 from specproof.model.scope import clean_path
 from specproof.store import text
 from specproof.store.layout import CONFIG, Layout
@@ -33,9 +32,7 @@ def read(layout: Layout) -> str:
 def parse(content: str) -> Config:
     content = content.removeprefix(_BOM)
     try:
-        raw = toml_text.parse(content)
-        if isinstance(raw.get("format"), int) and raw["format"] > FORMAT:
-            raise Malformed(_line_of(content, "format"), "this was written by a newer specproof; upgrade to read it")
+        raw = formats.upgraded("config", toml_text.parse(content), _line_of(content, "format"))
         for key, message in _misspellings(raw):
             raise Malformed(_line_of(content, key), message)
         try:
@@ -52,9 +49,14 @@ def parse(content: str) -> Config:
 
 
 def faults(config: Config) -> Iterator[tuple[str, str]]:
-    if why := shell_text.masking(config.test.command):
-        yield "test.command", f"test.command cannot be trusted to fail: {why}"
-    for key in ("test.paths", "workspace.copy"):
+    for key in ("test.command", *(f"check.{gate}" for gate in COMMAND_GATES)):
+        if why := shell_text.masking(config.get(key)):
+            yield key, f"{key} cannot be trusted to fail: {why}"
+    for key, known in PLACEHOLDERS.items():
+        used = set(re.findall(r"\{([^{}]*)\}", config.get(key)))
+        if not used or not used <= set(known):
+            yield key, f"{key} needs one or more of {', '.join(f'{{{name}}}' for name in known)}, and no others"
+    for key in ("test.paths", "workspace.copy", "trace.ignore"):
         for path in config.get(key):
             try:
                 clean_path(path)

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from specproof.model.problems import Malformed, Problem, Refusal
-from specproof.model.records import FORMAT
+from specproof.model import formats
+from specproof.model.problems import Malformed, Refusal
 from specproof.store import text
 from specproof.system import files
 
@@ -20,14 +20,12 @@ def save(path: Path, value: object) -> None:
     files.write(path, json.dumps(msgspec.to_builtins(value), indent=1).encode() + b"\n")
 
 
-def load(path: Path, type: Any, limit: int = MAX_BYTES) -> Any:
-    """Raises Malformed with the line of the fault."""
+def load(path: Path, type: Any, limit: int = MAX_BYTES, *, kind: str = "") -> Any:
+    """Raises Malformed with the line of the fault. Only a document of a named `kind` has a format to migrate."""
     content = text.read(path, limit).removeprefix("\ufeff")
     try:
         raw = json.loads(content)
-        if isinstance(raw, dict) and isinstance(raw.get("format"), int) and raw["format"] > FORMAT:
-            raise Malformed(line_of(content, "format"), "this was written by a newer specproof; upgrade to read it")
-        return msgspec.convert(raw, type)
+        return msgspec.convert(formats.upgraded(kind, raw, line_of(content, "format")) if kind else raw, type)
     except json.JSONDecodeError as error:
         raise Malformed(error.lineno, f"this is not valid JSON ({error.msg})") from None
     except RecursionError:
@@ -37,12 +35,14 @@ def load(path: Path, type: Any, limit: int = MAX_BYTES) -> Any:
         raise Malformed(line_of(content, key[-1]) if key else 1, str(error)) from None
 
 
-def load_state(path: Path, type: Any, mend: str) -> Any:
+def load_state(path: Path, type: Any, mend: str = "specproof doctor --fix") -> Any:
     """For runtime files, which only we write."""
     try:
-        return load(path, type)
+        return load(path, type, kind=type.__name__.lower())
+    except formats.Newer as fault:
+        raise fault.refusal("state", str(path)) from None
     except Malformed as fault:
-        raise Refusal(Problem("state.malformed", f"{path}:{fault.line}: {fault.message}", mend)) from None
+        raise Refusal(fault.in_file("state", str(path))._replace(next=mend)) from None
 
 
 def line_of(content: str, key: str) -> int:

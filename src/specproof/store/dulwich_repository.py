@@ -67,6 +67,12 @@ class DulwichRepository:
     def ignore_files(self) -> list[Path]:
         return [global_ignore_file(self._top), Path(self._repo.commondir(), "info", "exclude")]
 
+    def position(self) -> tuple[str, str]:
+        """HEAD's commit and its branch, where it has them."""
+        with self._reading():
+            names, id = self._repo.refs.follow(HEADREF)
+            return os.fsdecode(id or b""), os.fsdecode(names[-1]) if len(names) > 1 else ""
+
     def head(self) -> Head | None:
         with self._reading():
             if not (id := self._repo.refs.follow(HEADREF)[1]):

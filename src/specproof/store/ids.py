@@ -2,12 +2,13 @@
 
 import secrets
 import string
+from collections.abc import Iterable
 
 from specproof.model.board import Board
 
 
-def fresh(board: Board) -> str:
-    used = {*board.cards, *(fact.ticket for fact in board.all_facts)}
+def fresh(board: Board, taken: Iterable[str] = ()) -> str:
+    used = {*taken, *board.cards, *(fact.ticket for fact in board.all_facts)}
     while True:
         id = "t-" + "".join(secrets.choice(string.digits + string.ascii_lowercase) for _ in range(6))
         if id not in used:

@@ -5,20 +5,23 @@ The parsers are imported only when there is something to parse.
 
 import json
 import marshal
+import re
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from specproof.model.board import Board
 from specproof.model.card import Card, Fact, Hold
+from specproof.model.formats import FORMAT, Newer
 from specproof.model.problems import Problem, Refusal
 from specproof.store.cache import Cache
-from specproof.store.layout import RECORDS, TICKETS, Layout
+from specproof.store.layout import CONFIG, RECORDS, TICKETS, Layout
 from specproof.system import listing
 
 # Raise this when Card, Fact or the way that they are derived changes.
-_VERSION = 1
+_VERSION = 2
 _TICKET_SUFFIXES = (".md", ".MD", ".Md", ".markdown", ".md.txt")
 
 
@@ -26,9 +29,26 @@ def load_board(layout: Layout) -> Board:
     unreadable: list[Problem] = []
     cards = list(map(Card._make, _scan(layout, TICKETS, _TICKET_SUFFIXES, _read_card, unreadable)))
     facts = list(map(Fact._make, _scan(layout, RECORDS, (".json",), _read_fact, unreadable)))
+    # Without such a record the board would be wrong, and whatever was added to it could be too.
+    if newer := [problem for problem in unreadable if problem.code == "format.newer"]:
+        raise Refusal(min(newer))
     if len({card.id for card in cards}) < len(cards):
         cards = _without_copies(cards, unreadable)
-    return Board(cards, facts, _holds(layout), sorted(unreadable))
+    return Board(cards, facts, _holds(layout), sorted(unreadable, key=_by_place))
+
+
+def refuse_newer_config(layout: Layout) -> None:
+    """For the commands that never load the config. Those that do name whatever else is wrong with it."""
+    with suppress(OSError):
+        head = (layout.root / CONFIG).read_bytes().partition(b"\n[")[0]
+        if (found := re.search(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*format[ \t]*=[ \t]*(\d{1,9})", head)) and int(
+            found[1]
+        ) > FORMAT:
+            raise Newer(head.count(b"\n", 0, found.end()) + 1, int(found[1])).refusal("config", CONFIG)
+
+
+def _by_place(problem: Problem) -> tuple[bool, str]:
+    return problem.code == "output.cut", problem.message.partition(":")[0]
 
 
 def _scan(
@@ -70,13 +90,13 @@ def _scan(
 def _read_card(layout: Layout, file: str) -> Card:
     from specproof.store import tickets
 
-    return tickets.load(layout, file).card(file)
+    return tickets.load_card(layout, file)
 
 
 def _read_fact(layout: Layout, file: str) -> Fact:
     from specproof.store import records
 
-    return records.load(layout, file).fact()
+    return records.load_fact(layout, file)
 
 
 def _without_copies(cards: list[Card], unreadable: list[Problem]) -> list[Card]:

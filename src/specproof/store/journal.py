@@ -11,9 +11,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from specproof.model.formats import FORMAT
 from specproof.model.operation import Edit, Operation, SourceChange
 from specproof.model.problems import Problem, Refusal, listing
-from specproof.model.records import FORMAT
 from specproof.store import claims, documents, records
 from specproof.store.layout import Layout
 from specproof.store.objects import EXECUTABLE, LINK, object_id
@@ -21,7 +21,6 @@ from specproof.store.trees import Changes, Trees
 from specproof.system import files, user
 
 _STAGES = ("begun.json", "written.json", "committing.json")
-_MEND = "move that file away; only the undo of that one operation is lost"
 
 
 class Committing(Struct, frozen=True):
@@ -30,6 +29,13 @@ class Committing(Struct, frozen=True):
     subject: str = ""
     """Empty until git is called."""
     change: SourceChange | None = None
+
+
+class Landed(Struct, frozen=True):
+    """Without commits, this stands in for HEAD."""
+
+    tree: str
+    operation: int
 
 
 class Overwrite(Refusal):
@@ -108,7 +114,7 @@ class Journal:
     def committed(self, number: int) -> SourceChange | None:
         """What our own commit of an operation changed. It lacks whatever of the change git never had."""
         path = self._folder / f"{number:06}.committed"
-        return documents.load_state(path, SourceChange, _MEND) if path.exists() else None
+        return documents.load_state(path, SourceChange) if path.exists() else None
 
     def settle(self, number: int, committed: SourceChange | None = None) -> None:
         if committed:
@@ -118,11 +124,18 @@ class Journal:
     def park(self, number: int, reason: str) -> None:
         files.write(self._layout.uncommitted / str(number), reason.encode("utf-8", "replace"))
 
+    def landed(self) -> Landed | None:
+        path = self._layout.private / "landed.json"
+        return documents.load_state(path, Landed) if path.exists() else None
+
+    def note_landed(self, landed: Landed) -> None:
+        documents.save(self._layout.private / "landed.json", landed)
+
     def begin_commit(self, intent: Committing) -> None:
         documents.save(self._committing, intent)
 
     def interrupted_commit(self) -> Committing | None:
-        return documents.load_state(self._committing, Committing, _MEND) if self._committing.exists() else None
+        return documents.load_state(self._committing, Committing) if self._committing.exists() else None
 
     def end_commit(self) -> None:
         self._committing.unlink(missing_ok=True)
@@ -200,5 +213,5 @@ class Journal:
         return self._folder / f"{number:06}.json"
 
     def _load(self, path: Path) -> Operation:
-        operation: Operation = documents.load_state(path, Operation, _MEND)
+        operation: Operation = documents.load_state(path, Operation)
         return operation

@@ -11,6 +11,7 @@ CONFIG = f"{FOLDER}/config.toml"
 HOSTS_FILE = f"{FOLDER}/hosts.json"
 TICKETS = f"{FOLDER}/tickets"
 RECORDS = f"{FOLDER}/records"
+ARCHITECTURE = f"{FOLDER}/architecture"
 
 
 class Layout(NamedTuple):
@@ -55,6 +56,14 @@ class Layout(NamedTuple):
             ignore.write_bytes(b"*\n")
 
 
+def checkouts(layout: Layout) -> set[str]:
+    """The clone's checkouts that exist."""
+    common = layout.top and _common_dir(layout.top)
+    pointers = common.glob("worktrees/*/gitdir") if common else ()
+    tops = ((file.parent / os.fsdecode(file.read_bytes()).strip()).parent for file in pointers)
+    return {"main", layout.checkout, *(of(top / layout.prefix).checkout for top in tops if top.exists())}
+
+
 def find(start: Path) -> Layout:
     start = start.resolve()
     for folder in (start, *start.parents):
@@ -69,10 +78,9 @@ def of(root: Path) -> Layout:
     plain = Layout(root, top, root / FOLDER / "local", "main", root)
     if top is None or not (top / ".git").is_file():
         return plain
-    git_dir = top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
-    if not (git_dir / "commondir").is_file():
+    git_dir, common = _git_dir(top), _common_dir(top)
+    if common == git_dir:
         return plain
-    common = (git_dir / os.fsdecode((git_dir / "commondir").read_bytes()).strip()).resolve()
     import zlib
 
     # The path is part of the name because git gives a removed worktree's name to the next one.
@@ -83,3 +91,14 @@ def of(root: Path) -> Layout:
         return Layout(root, top, main_root / FOLDER / "local", checkout, main_root)
     # A bare repository has no main worktree, so its own folder is all that its worktrees share.
     return Layout(root, top, common / "specproof" / inside / "local", checkout, root)
+
+
+def _git_dir(top: Path) -> Path:
+    marker = top / ".git"
+    return top / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip() if marker.is_file() else marker
+
+
+def _common_dir(top: Path) -> Path:
+    git_dir = _git_dir(top)
+    pointer = git_dir / "commondir"
+    return (git_dir / os.fsdecode(pointer.read_bytes()).strip()).resolve() if pointer.is_file() else git_dir

@@ -4,7 +4,10 @@ from specproof.store.layout import FOLDER, Layout
 
 NOTES = f"{FOLDER}/notes"
 VISION, DESIGN, CONTRACTS = f"{NOTES}/vision.md", f"{NOTES}/design.md", f"{NOTES}/contracts"
+BLUEPRINT, SHIPS = f"{NOTES}/blueprint.md", f"{NOTES}/ships"
 
 
 def files(layout: Layout, folder: str = NOTES) -> list[str]:
-    return sorted(path.relative_to(layout.root).as_posix() for path in (layout.root / folder).rglob("*.md"))
+    """Without the ships' notes, which would soon crowd out all others."""
+    found = (path.relative_to(layout.root).as_posix() for path in (layout.root / folder).rglob("*.md"))
+    return sorted(file for file in found if not file.startswith(f"{SHIPS}/"))

@@ -58,6 +58,16 @@ class Objects:
             os.replace(temporary, path)
         return id
 
+    def damaged(self) -> list[Path]:
+        """Loose objects that were cut short. Nothing writes an object again while its file exists."""
+        found = []
+        for path in self._folder.glob("??/[0-9a-f]*"):
+            try:
+                zlib.decompress(path.read_bytes())
+            except zlib.error:
+                found.append(path)
+        return found
+
     def read_folder(self, id: str) -> Files:
         """What a tree holds directly."""
         rows = _TREE_ENTRY.findall(self.read(id, "tree")) if id != EMPTY else []

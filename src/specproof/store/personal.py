@@ -26,6 +26,8 @@ class Choice(NamedTuple):
 CHOICES = {
     "git": Choice("May specproof commit, only read your repository, or not use it?", ("read", "commit", "off")),
     "agent_git": Choice("An agent's own git writes, while they are not unlocked.", ("ask", "off", "allow")),
+    "push": Choice("May `ship` push? Work on the default branch goes to a new one.", ("off", "on")),
+    "pr": Choice("May `ship` open a pull request with `gh`, once it has pushed?", ("off", "on")),
     "folders.allow": Choice("Folders outside the project that agents may write to."),
     "folders.deny": Choice("Folders that agents may neither read nor write."),
     "experience": Choice("`new` adds a line of explanation to each refusal.", ("experienced", "new"), is_grant=False),

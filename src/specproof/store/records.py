@@ -2,15 +2,15 @@
 
 import re
 import secrets
-from collections.abc import Iterable
 from datetime import datetime
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from specproof.model.card import Fact
+from specproof.model.formats import FORMAT, Newer
 from specproof.model.problems import Malformed, Refusal
-from specproof.model.records import FORMAT, AnyRecord, Record
+from specproof.model.records import AnyRecord, Record
 from specproof.store import documents
 from specproof.store.layout import RECORDS, Layout
 
@@ -34,21 +34,27 @@ def save(layout: Layout, record: Record) -> None:
 
 def load(layout: Layout, file: str) -> AnyRecord:
     try:
-        record: AnyRecord = documents.load(layout.root / file, AnyRecord)
+        record: AnyRecord = documents.load(layout.root / file, AnyRecord, kind="record")
         if record.format != FORMAT or file != file_of(record.id):
             raise Malformed(1, "a record needs `format`, and an `id` that is its file's name")
         if not _is_time(record.at):
             raise Malformed(1, "a record needs `at`, a time in UTC")
     except Malformed as fault:
-        mend = f"records are never edited; restore it (git restore {file}), or delete it if it is a stray copy"
-        raise Refusal(fault.in_file("record", file)._replace(next=mend)) from None
+        raise _unreadable(fault, file) from None
     return record
 
 
-def of_type(layout: Layout, facts: Iterable[Fact], type: type[R]) -> list[R]:
-    kind = type.__name__.lower()
-    loaded = (load(layout, file_of(fact.id)) for fact in facts if fact.kind == kind)
-    return [record for record in loaded if isinstance(record, type)]
+def load_fact(layout: Layout, file: str) -> Fact:
+    try:
+        return load(layout, file).fact()
+    except Malformed as fault:
+        raise _unreadable(fault, file) from None
+
+
+def _unreadable(fault: Malformed, file: str) -> Refusal:
+    problem = fault.in_file("record", file)
+    mend = "records are never edited; specproof doctor --fix restores it. Delete it if it is a stray copy"
+    return Refusal(problem if isinstance(fault, Newer) else problem._replace(next=mend))
 
 
 def _is_time(text: str) -> bool:

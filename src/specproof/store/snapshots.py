@@ -76,6 +76,11 @@ class Snapshots:
         index.take_in(fresh, gone=known - trusted - set(fresh))
         return index.tree()
 
+    def of_new_folder(self, folder: Path, index_file: Path) -> str:
+        """With its ignored files, which may hold a key that was just generated, but without litter."""
+        everything = self._trees.plumbing.index(folder, index_file).others(LITTER)
+        return self.record(folder, index_file, without_environments(everything))
+
     def edited_since(self, snapshot: Snapshot) -> list[str]:
         """The snapshot's source files that the checkout no longer holds as they were."""
         with locks.lock(self._layout.lock("snapshots")):

@@ -12,11 +12,15 @@ def read(path: Path, limit: int) -> str:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise Malformed(1, "this is not a plain file")
-        if status.st_size > limit:
-            raise Malformed(1, f"the file is larger than the limit of {limit // 2**20} MiB; shorten it")
-        content = path.read_bytes()
+        with open(path, "rb") as file:
+            return decoded(file.read(min(status.st_size, limit) + 1), limit)
     except OSError as error:
         raise Malformed(1, f"the file cannot be read ({error.strerror})") from None
+
+
+def decoded(content: bytes, limit: int) -> str:
+    if len(content) > limit:
+        raise Malformed(1, f"the file is larger than the limit of {limit // 2**20} MiB; shorten it")
     try:
         return content.decode("utf-8")
     except UnicodeDecodeError as error:

@@ -1,0 +1,112 @@
+"""Where things stand."""
+
+from specproof.cli.style import bold, cyan, dim, green, mark, yellow
+from specproof.cli.style import status as coloured
+from specproof.cli.views.parts import Lines, criteria, fields, files, moment, more, row_of
+from specproof.model.problems import Data, count, listing
+
+_BAR_WIDTH = 20
+
+
+def welcome(data: Data) -> Lines:
+    if data:
+        yield from status(data)
+        return
+    yield f"{bold('specproof')} takes a change from idea to shipped code with AI agents, and proves that it is done."
+    yield ""
+    yield f"  {cyan('specproof demo')}     watch it catch a shortcut, with no model"
+    yield f"  {cyan('specproof init')}     use it in this folder"
+    yield f"  {cyan('specproof --help')}   all commands"
+
+
+def new(data: Data) -> Lines:
+    yield f"{mark(True)} {cyan(data['id'])} {data['title']} {dim(data['file'])}"
+    yield from (f"  {row_of(child, with_status=False)}" for child in data.get("children", ()))
+
+
+def ticket(data: Data) -> Lines:
+    yield row_of(data) if "title" in data else f"{mark(True)} {data['id']}"
+
+
+def status(data: Data) -> Lines:
+    counts = [f"{number:,} {coloured(name)}" for name, number in data["counts"].items() if number]
+    yield " · ".join(counts) or "No tickets yet."
+    if total := data["criteria"]["total"]:
+        proven = data["criteria"]["proven"]
+        filled = _BAR_WIDTH * proven // total
+        bar = green("█" * filled) + dim("░" * (_BAR_WIDTH - filled))
+        yield f"{bar} {proven:,} of {count(total, 'criterion', 'criteria')} proven"
+    for key, heading in (("waiting", "Waiting for you"), ("active", "Under way"), ("ready", "Ready")):
+        if data[key]:
+            yield f"\n{bold(heading)}"
+            yield from (f"  {row_of(row)}" for row in data[key])
+            yield from more(data[f"{key}_total"] - len(data[key]), "specproof list --all")
+    if data["debt"]:
+        yield f"\n{yellow(count(data['debt'], 'ticket'))} of debt"
+    if data["unshipped"]:
+        yield f"\n{count(data['unshipped'], 'ticket')} done and not yet shipped"
+
+
+def next_work(data: Data) -> Lines:
+    yield from map(row_of, data["tickets"]) if data["tickets"] else ["Nothing is ready."]
+    yield from more(data["total"] - len(data["tickets"]), f"specproof next -n {data['total']}")
+
+
+def list_tickets(data: Data) -> Lines:
+    yield from map(row_of, data["tickets"]) if data["tickets"] else ["No tickets to show."]
+    yield from more(data["total"] - len(data["tickets"]), "specproof list --all")
+
+
+def board(data: Data) -> Lines:
+    columns = [column for column in data["columns"] if column["total"]]
+    for column in columns:
+        yield f"\n{bold(coloured(column['status']))} {dim(str(column['total']))}"
+        yield from (f"  {row_of(row, with_status=False)}" for row in column["tickets"])
+        yield from more(column["total"] - len(column["tickets"]), f"specproof list --all --status {column['status']}")
+    if not columns:
+        yield "No tickets yet."
+
+
+def show(data: Data) -> Lines:
+    if "text" in data:
+        yield dim(f"{data['id']} version {data['version']}, approved by {data['by']} on {moment(data['at'])}")
+        yield data["text"]
+        return
+    receipt, claim = data.get("receipt", {}), data.get("claim", {})
+    facts = [data["type"], coloured(data["status"]), *(name for name in ("approved", "shipped") if data.get(name))]
+    facts += [f"version {data['version']}"] * (data["version"] > 1)
+    yield f"{cyan(data['id'])} {bold(data['title'])}  {' · '.join(facts)}"
+    yield from fields(
+        file=data["file"],
+        parent=data.get("parent", ""),
+        **{key: listing(data[key]) for key in ("deps", "paths", "forbid", "require", "supersedes")},
+        worker=claim.get("worker", ""),
+        kept=claim.get("kept_in", ""),
+        changed=files(receipt) if receipt else "",
+        checks=receipt.get("verification", ""),
+        summary=" ".join(receipt.get("summary", "").split())[:300],
+    )
+    if data["body"]:
+        yield f"\n{data['body']}" + (dim(f"\n… the rest is in {data['file']}") if data["body_is_cut"] else "")
+    if data["children"]:
+        yield f"\n{bold('Children')}"
+        yield from (f"  {row_of(child)}" for child in data["children"])
+        yield from more(data["children_total"] - len(data["children"]), "specproof list --all")
+    if data["history"]:
+        yield f"\n{bold('History')}"
+    for event in data["history"]:
+        words = " ".join(filter(None, [event["kind"], event["by"] and f"({event['by']})", event["note"]]))
+        yield f"  {dim(moment(event['at']))}  {words if event['in_force'] else dim(f'{words}, revoked')}"
+    if data["criteria"]:
+        yield f"\n{bold('Criteria')}"
+        yield from criteria(data["criteria"])
+
+
+def log(data: Data) -> Lines:
+    for operation in data["operations"]:
+        undo = dim(f"  (undo {operation['undo']})") if operation["undo"] else ""
+        yield f"{operation['number']:>4}  {dim(moment(operation['at']))}  {operation['summary']}{undo}"
+    if data["more"]:
+        yield dim("      … more with: specproof log -n 100")
+    if not data["operations"]:
+        yield "Nothing has happened in this checkout yet."

@@ -1,0 +1,92 @@
+"""What several views share."""
+
+from collections.abc import Iterator
+
+from specproof.cli.style import bold, cyan, dim, green, mark, red, yellow
+from specproof.cli.style import status as coloured
+from specproof.model.problems import Data, count
+
+Lines = Iterator[str]
+
+_HELD_BY = {
+    "spec.unapproved": "needs approval",
+    "spec.changed": "edited since approval",
+    "plan.findings": "its plan has findings",
+    "plan.capped": "its plan needs a decision",
+    "ticket.waiting": "waits for others",
+    "ticket.children_open": "has open children",
+}
+_BEFORE = {"failed": "failed", "xfailed": "failed", "passed": "passed"}
+_TESTS_PER_CRITERION = 4
+
+
+def criteria(listed: list[Data], *, with_tests: bool = True) -> Lines:
+    for criterion in listed:
+        freshness = criterion.get("freshness", "")
+        sign = dim("○") if not criterion["proven"] else mark(freshness != "failing")
+        kind = "" if criterion["kind"] == "default" else dim(f" ({criterion['command'] or criterion['kind']})")
+        state = {"stale": yellow("  stale: the source changed since"), "failing": red("  does not hold now")}.get(
+            freshness, ""
+        )
+        if "ended" in criterion:
+            sign, state = dim("-"), dim(f"  {criterion['ended']}")
+        elif "waived" in criterion and freshness != "fresh":
+            sign, state = yellow("!"), yellow(f"  waived: {criterion['waived']} (debt {criterion['debt']})")
+        yield f"  {sign} {bold(criterion['id'])} {criterion['text']}{kind}{state}"
+        if not with_tests or "ended" in criterion:
+            continue
+        tests = criterion["tests"][:_TESTS_PER_CRITERION]
+        now = (
+            green("passed then") if freshness in ("stale", "failing") or "waived" in criterion else green("passes now")
+        )
+        for test in tests:
+            before = _BEFORE.get(test["before"])
+            then = (
+                (red if before == "failed" else dim)(f"{before} before")
+                if before
+                else yellow("adopted" if test["before"] == "adopted" else "could not run on the old code")
+            )
+            yield f"      {then} → {now}  {dim(test['id'])}"
+        if rest := criterion["tests_total"] - len(tests):
+            yield dim(f"      and {count(rest, 'more test')}")
+        if criterion["strength"] and (not tests or "weaker" in criterion["strength"]):
+            yield f"      {dim(criterion['strength'])}"
+
+
+def checked(data: Data) -> str:
+    if data["verification"] == "unverified":
+        return yellow("unverified: the project has no checks")
+    return tally(data["tests"]) if data["verification"] == "verified" else yellow(data["verification"])
+
+
+def tally(tests: Data) -> str:
+    return ", ".join(f"{tests[name]:,} {name}" for name in ("passed", "failed", "skipped") if tests[name]) or "no tests"
+
+
+def files(data: Data) -> str:
+    rest = data["files_total"] - len(data["files"][:12])
+    return ", ".join(data["files"][:12]) + (f" and {rest:,} more" if rest else "")
+
+
+def row_of(row: Data, *, with_status: bool = True) -> str:
+    note = "shipped" if row.get("shipped") else row.get("worker") or _HELD_BY.get(row.get("held_by", ""), "")
+    note = ", ".join(filter(None, ["debt" * row.get("debt", 0), "amended since it landed" * row.get("stale", 0), note]))
+    state = f"{coloured(row['status'], 10)} " if with_status else ""
+    return f"{cyan(row['id'])}  {state}{dim(row['type'].ljust(9))} {row['title']}" + (
+        dim(f"  ({note})") if note else ""
+    )
+
+
+def fields(**fields: str) -> Lines:
+    return (f"  {dim(name.ljust(8))} {value}" for name, value in fields.items() if value)
+
+
+def more(rest: int, command: str) -> Lines:
+    if rest > 0:
+        yield dim(f"  … {rest:,} more: {command}")
+
+
+def moment(at: str) -> str:
+    from datetime import datetime
+
+    return datetime.fromisoformat(at).astimezone().strftime("%Y-%m-%d %H:%M")

@@ -1,0 +1,60 @@
+"""Plans and the architecture."""
+
+from specproof.cli.style import bold, cyan, dim, mark
+from specproof.cli.style import status as coloured
+from specproof.cli.views.parts import Lines, more
+from specproof.model.problems import Data, count, listing
+
+
+def plan(data: Data) -> Lines:
+    if "id" in data:
+        size = dim(f"  complexity {data['complexity']}, {data['band']}") if "band" in data else ""
+        yield f"{cyan(data['id'])} {bold(data['title'])}{size}"
+        numbers = {part["id"]: str(number) for number, part in enumerate(data["slices"], 1)}
+        for part in data["slices"]:
+            name = "" if data.get("dry_run") else f"{cyan(part['id'])}  {coloured(part['status'], 9)} "
+            facts = [
+                listing(part["covers"]),
+                f"after {listing(numbers.get(dep, dep) for dep in part['deps'])}" if part["deps"] else "",
+                f"complexity {part['complexity']}" if "band" in part else "",
+            ]
+            yield f"{numbers[part['id']]:>3}  {name}{part['title']}  {dim(' · '.join(filter(None, facts)))}"
+    if data.get("dry_run"):
+        yield "\nDry run: nothing was written."
+        return
+    if (review := data.get("review")) and review["state"] != "none":
+        yield f"\n{mark(not review['findings'])} Review" + (f", round {review['rounds']}" if review["rounds"] else "")
+        yield from (f"  {bold(name)}: {finding}" for name, finding in review["findings"].items())
+    yield f"\n{_estimate(data['estimate'])}"
+
+
+def architecture(data: Data) -> Lines:
+    if not data["files"]:
+        yield "There is no architecture. A small project needs none."
+    registry = ""
+    for entry in data["entries"]:
+        is_single = entry["id"] == entry["registry"]
+        yield from [bold(entry["registry"])] * (entry["registry"] != registry)
+        registry = entry["registry"]
+        yield f"  {'' if is_single else cyan(entry['id']) + ' '}{entry['text']}" + dim(" (proposed)") * (
+            entry["status"] == "proposed"
+        )
+    yield from more(data["total"] - len(data["entries"]), listing(data["files"]))
+    if data["approved"]:
+        yield f"\n{mark(True)} Valid and approved"
+
+
+def _estimate(estimate: Data) -> str:
+    if not estimate["tickets"]:
+        return "No work is left."
+    revisions = f" ({count(estimate['revisions'], 'revision')})" * bool(estimate["revisions"])
+    cost = f", {estimate['tokens']:,} tokens" * bool(estimate["tokens"]) + f", ${estimate['cost_usd']:.2f}" * bool(
+        estimate["cost_usd"]
+    )
+    basis = (
+        f"from {count(estimate['based_on'], 'earlier landing')}" if estimate["based_on"] else "with no history to go by"
+    )
+    tries = count(estimate["tries"], "try", "tries")
+    return (
+        f"Left: {count(estimate['tickets'], 'ticket')}{revisions}, about {tries}{cost} {dim(f'(an estimate, {basis})')}"
+    )

@@ -1,0 +1,76 @@
+"""Setting up, and looking after the installation."""
+
+import re
+
+from specproof.cli.style import bold, dim, green, mark, yellow
+from specproof.cli.views.parts import Lines, fields, moment, tally
+from specproof.model.problems import Data, listing
+
+
+def text(data: Data) -> Lines:
+    yield data["text"]
+
+
+def init(data: Data) -> Lines:
+    yield f"{mark(True)} {'Set up' if data['created'] else 'Already set up:'} {bold(data['name'])} {dim(data['file'])}"
+    tests = data["tests"]
+    ran = f"  {dim(tally(tests))}" if tests.get("checked_by") in ("pytest", "junit") else ""
+    ran = f"  {dim('exit code only (weaker)')}" if tests.get("checked_by") == "exit code" else ran
+    git = {
+        "commit": "one commit per landed ticket",
+        "read": "read only; never commits",
+        "off": "not used; snapshots only",
+    }
+    yield from fields(
+        tests=f"{data['test']}{ran}" if data["test"] else "none found; changes land as unverified until there are some",
+        python=tests.get("python", ""),
+        setup=data["setup"],
+        copies=listing(data["copy"]),
+        git=git[data["git"]],
+        agents=listing(data["hosts"]),
+    )
+
+
+def config(data: Data) -> Lines:
+    width = max(map(len, data["settings"]))
+    for key, value in data["settings"].items():
+        shown = ", ".join(value) if isinstance(value, list) else str(value)
+        yield f"{key:<{width}}  {shown or dim('(none)')}"
+
+
+def install(data: Data) -> Lines:
+    past = {"create": "created", "update": "updated", "remove": "removed"}
+    by_folder: dict[tuple[str, str], int] = {}
+    for step in data["files"]:
+        key = (step["action"], re.sub(r"specproof-\w+/SKILL\.md$", "specproof-*", step["file"]))
+        by_folder[key] = by_folder.get(key, 0) + 1
+    for (action, file), number in by_folder.items():
+        verb = f"would {action}" if data["dry_run"] else past[action]
+        yield f"  {dim(verb)} {file}" + (dim(f" ({number} skills)") if number > 1 else "")
+    if data.get("purged"):
+        yield f"  {dim('removed')} .specproof/"
+    elif not by_folder:
+        yield "Nothing to change."
+
+
+def doctor(data: Data) -> Lines:
+    for mended in data["mended"]:
+        yield f"{mark(True)} {mended['message']}"
+        yield f"  {dim('mended:')} {mended['mend']}"
+    yield from [""] * bool(data["mended"])
+    shown = [host for host in data["hosts"] if host["installed"] or host["detected"]]
+    for host in shown:
+        state = f"{' and '.join(host['installed'])}, {'current' if host['current'] else yellow('out of date')}"
+        yield f"{bold(host['title'])}  {state if host['installed'] else yellow('not installed')}"
+        levels = {
+            name: (green if host[name] == "enforced" else yellow)(host[name]) for name in ("proof", "approval", "guard")
+        }
+        heard = f"last ran {moment(host['hooks_last_ran'])}" if host["hooks_last_ran"] else "not seen to run here yet"
+        yield from fields(
+            **levels,
+            hooks=heard if host["guard"] == "enforced" else "",
+            note=host["caveat"] if host["installed"] else "",
+            support="" if host["tested"] == "run" else "follows its documentation; we have not run it",
+        )
+    if not shown:
+        yield "No agent host was found."

@@ -1,0 +1,66 @@
+"""The gates, the living spec and traceability."""
+
+from specproof.cli.style import bold, cyan, dim, mark, yellow
+from specproof.cli.views.parts import Lines, checked, criteria, fields, moment, more
+from specproof.model.problems import Data, count, listing
+
+
+def check(data: Data) -> Lines:
+    shown: set[str] = set()
+    for shipping in data["tickets"]:
+        label = "" if shipping["verification"] == "verified" else f" {yellow(shipping['verification'])}"
+        yield f"{cyan(shipping['id'])} {bold(shipping['title'])}{label}"
+        yield from criteria([c for c in shipping["criteria"] if c["name"] not in shown])
+        shown.update(criterion["name"] for criterion in shipping["criteria"])
+    yield from more(data["total"] - len(data["tickets"]), "specproof list --all")
+    yield ""
+    for gate in data["gates"]:
+        sign = yellow("!") if gate["state"] == "waived" else mark(gate["passed"])
+        note = checked(data) if gate["name"] == "tests" else gate["note"]
+        yield f"{sign} {gate['name']:<12} {yellow('waived: ') * (gate['state'] == 'waived')}{dim(note)}".rstrip()
+    if data["not_set"]:
+        yield dim(f"- not set: {', '.join(f'check.{gate}' for gate in data['not_set'])}")
+
+
+def ship(data: Data) -> Lines:
+    yield from check(data)
+    if "note" in data:
+        what = (
+            count(len(data["shipped"]), "ticket")
+            if data["shipped"]
+            else count(data["untraced_total"], "untraced commit")
+        )
+        yield f"\n{mark(True)} Shipped {what}" + (dim(f" (commit {data['commit'][:7]})") if data["commit"] else "")
+        yield from (f"  {line}" for line in data["retrospective"])
+        yield from fields(note=data["note"], snapshot=f"specproof restore {data['snapshot']}")
+    elif all(gate["passed"] for gate in data["gates"]):
+        yield "\nNothing new was shipped."
+    pushed = f"{data['remote']}/{data['branch']}" if "branch" in data else ""
+    yield from fields(tag=data.get("tag", ""), pushed=pushed, request=data.get("pull_request", ""))
+
+
+def spec(data: Data) -> Lines:
+    ticket = ""
+    for criterion in data["criteria"]:
+        yield from [f"{cyan(criterion['ticket'])} {bold(criterion['title'])}"] * (criterion["ticket"] != ticket)
+        ticket = criterion["ticket"]
+        yield from criteria([criterion], with_tests=criterion["state"] == "broken")
+    yield from more(data["total"] - len(data["criteria"]), "specproof spec --all")
+    words = {"holds": "hold", "broken": "do not hold", "waived": "waived", "ended": "no longer in force"}
+    counts = ", ".join(f"{number:,} {words[state]}" for state, number in data["counts"].items() if number)
+    yield f"\n{counts}" if counts else "No criterion has shipped yet."
+
+
+def trace(data: Data) -> Lines:
+    for file in data["files"]:
+        names = [criterion["id"] for criterion in file["criteria"]]
+        is_alone = len(data["files"]) == 1
+        sign = mark(True) if names else dim("○")
+        yield f"{sign} {file['file']}  {'' if is_alone else dim(listing(names, 4))}".rstrip()
+        yield from (f"    {cyan(criterion['id'])} {criterion['text']}" for criterion in file["criteria"] if is_alone)
+    yield from more(data["files_total"] - len(data["files"]), "specproof trace --all")
+    share = f"{data['traced']:,} of {count(data['total'], 'source file')} ({data['percent']}%) trace to a criterion"
+    yield f"\n{share}; the threshold is {data['threshold']}%"
+    yield from fields(ignored=listing(data["ignored"]))
+    for made in data["exceptions"]:
+        yield f"  {dim(moment(made['at']))}  {made['choice']} at {made['percent']}% ({made['by']}): {made['reason']}"

@@ -1,0 +1,132 @@
+"""The project's architecture: checking its files, approving them, and holding work to what was approved."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from specproof.engine import overview
+from specproof.engine.decision import AMEND, Decision
+from specproof.engine.project import Project
+from specproof.model import architecture
+from specproof.model.architecture import CONTRACTS, Entry
+from specproof.model.board import Board
+from specproof.model.card import criterion_name
+from specproof.model.problems import Malformed, Outcome, Problem, Refusal, bounded, listing
+from specproof.model.records import Architecture
+from specproof.store import text
+from specproof.store.layout import ARCHITECTURE
+
+if TYPE_CHECKING:
+    from specproof.model.architecture_text import Reading
+
+APPROVE = "specproof approve architecture"
+MAX_BYTES = 1024 * 1024
+_SUFFIXES = (".yaml", ".yml", ".yaml.txt")
+
+
+def show(project: Project) -> Outcome:
+    """The `architecture` command."""
+    board = project.board()
+    reading = read(project, board)
+    problems = [*bounded([*reading.problems, *(overview.all_faults(project, board) if reading.placed else ())])]
+    problems = problems or _unapproved(project, board, reading)
+    data = {
+        "files": files(project),
+        "approved": bool(reading.placed) and not problems,
+        "counts": dict(Counter(entry.registry for entry in reading.entries)),
+        "entries": [
+            {"registry": e.registry, "id": e.id, "status": e.status, "text": e.describe()[:300]}
+            for e in reading.entries[: overview.LIST_ROWS]
+        ],
+        "total": len(reading.entries),
+    }
+    step = overview.next_step(board) if reading.placed else "specproof guide architecture"
+    return Outcome(data, problems[0].next if problems else step, problems)
+
+
+def approved(project: Project, board: Board) -> tuple[Entry, ...]:
+    latest = board.latest("architecture")
+    return project.record(latest, Architecture).entries if latest else ()
+
+
+def files(project: Project) -> list[str]:
+    root = project.layout.root
+    found = (path for path in (root / ARCHITECTURE).rglob("*") if path.name[0] not in ".#~")
+    return sorted(path.relative_to(root).as_posix() for path in found if path.name.lower().endswith(_SUFFIXES))
+
+
+def read(project: Project, board: Board, edited: dict[str, str] | None = None) -> "Reading":
+    from specproof.model import architecture_text
+
+    def criteria() -> set[str]:
+        on_record = (key for fact in board.facts for key in fact.proves)
+        return set(map(criterion_name, (*on_record, *(key for card in board.cards.values() for key in card.criteria))))
+
+    texts, unreadable = {}, []
+    for file in files(project):
+        try:
+            texts[file] = text.read(project.layout.root / file, MAX_BYTES)
+        except Malformed as fault:
+            unreadable.append(fault.in_file("architecture", file))
+    reading = architecture_text.read(texts | (edited or {}), criteria)
+    return reading._replace(problems=unreadable or reading.problems)
+
+
+def problems(project: Project, board: Board) -> list[Problem]:
+    """Why the files are not the approved architecture."""
+    if not (files(project) or approved(project, board)):
+        return []
+    reading = read(project, board)
+    return bounded(reading.problems) or _unapproved(project, board, reading)
+
+
+def pending(project: Project, board: Board) -> Decision:
+    reading, before = read(project, board), approved(project, board)
+    if reading.problems:
+        raise Refusal(*bounded(reading.problems))
+    lines = _differences(before, reading.locked)
+    made = (Architecture(entries=reading.locked),) if lines else ()
+    return Decision("architecture", "architecture", "what all work is held to", lines, made, word=AMEND * bool(before))
+
+
+def breaches(project: Project, board: Board, old: str, new: str, *, is_in_place: bool) -> list[Problem]:
+    if not (entries := approved(project, board)):
+        return []
+    changes = {
+        path: (before.blob if before else "", after.blob if after else "")
+        for path, (before, after) in project.trees.changes(old, new).items()
+    }
+    mend = f"edit {ARCHITECTURE}/ and have a person run: {APPROVE}" if is_in_place else "ask in `contract_requests`"
+    return list(architecture.breaches(entries, changes, project.trees.objects.read, mend))
+
+
+def unbuilt(project: Project, board: Board, tree: str) -> list[Problem]:
+    """The locked contracts that the code does not have under their name."""
+    present = project.trees.files(tree)
+    missing = [
+        f"{entry.id} (`{entry.name}` in {entry.file})"
+        for entry in approved(project, board)
+        if entry.registry in CONTRACTS
+        and not (entry.file in present and entry.is_in(project.trees.objects.read(present[entry.file].blob)))
+    ]
+    mend = "build it under that name, or mark it `status: proposed` and approve the architecture"
+    return [Problem("contract.missing", f"the code does not have {listing(missing)}", mend)] if missing else []
+
+
+def _unapproved(project: Project, board: Board, reading: "Reading") -> list[Problem]:
+    before = approved(project, board)
+    if not (lines := _differences(before, reading.locked)):
+        return []
+    message = "the architecture was edited after it was approved" if before else "the architecture is not approved yet"
+    return [Problem("architecture.changed", message, APPROVE, "\n".join(lines[:10]) if before else "", True)]
+
+
+def _differences(before: Sequence[Entry], after: Sequence[Entry]) -> list[str]:
+    old, new = ({(entry.registry, entry.id): entry for entry in side} for side in (before, after))
+    return [
+        f"{sign * bool(before)}{key[1]}: {side[key].describe()}"
+        for key in old | new
+        if old.get(key) != new.get(key)
+        for sign, side in (("- ", old), ("+ ", new))
+        if key in side
+    ]

@@ -1,0 +1,84 @@
+"""A worker's request to change a contract. Nothing of its work is written until a person has ruled on it."""
+
+from specproof.engine import architecture
+from specproof.engine.decision import Decision
+from specproof.engine.project import Project
+from specproof.model.architecture import Request
+from specproof.model.board import Board
+from specproof.model.claim import Claim
+from specproof.model.operation import ClaimEdit, Edit
+from specproof.model.problems import Problem, Refusal, refuse
+from specproof.model.records import AnyRecord, Architecture, Ruling
+from specproof.store import claims, text
+
+
+def rulings(project: Project, board: Board, id: str) -> list[Ruling]:
+    return [project.record(fact, Ruling) for fact in board.facts if fact.kind == "ruling" and fact.ticket == id]
+
+
+def problems(project: Project, board: Board, claim: Claim) -> list[Problem]:
+    """Asking again for what was refused is the worker's fault. Asking for what was granted is harmless."""
+    id, entries = claim.terms.ticket, architecture.approved(project, board)
+    found = []
+    for request, ruling in _with_rulings(project, board, claim):
+        asked = request.describe(request.target(entries))
+        if ruling is None:
+            step = f"specproof approve {id}"
+            message = f"{id} asks to change a contract, and nothing of it is written yet: {asked}"
+            found.append(Problem("contract.requested", message, step, f"to refuse: specproof reject {id} -m WHY", True))
+        elif not ruling.granted:
+            found.append(Problem("contract.refused", f"a person refused this: {asked}", "do the work without it"))
+    return found
+
+
+def pending(project: Project, board: Board, id: str, *, granted: bool, reason: str = "") -> Decision:
+    claim = claims.load(project.layout, id)
+    assert claim
+    requests = tuple(request for request, ruling in _with_rulings(project, board, claim) if ruling is None)
+    entries = architecture.approved(project, board)
+    lines = [request.describe(request.target(entries)) for request in requests]
+    made: list[AnyRecord] = [Ruling(ticket=id, requests=requests, granted=granted, reason=reason)]
+    edits = _edits(project, board, requests) if granted else {}
+    if edits:
+        reading = architecture.read(project, board, {file: str(edit.after) for file, edit in edits.items()})
+        if reading.problems:
+            step = f"specproof reject {id} -m WHY"
+            raise Refusal(
+                *(p._replace(message=f"granting it would break {p.message}", next=step) for p in reading.problems)
+            )
+        made.append(Architecture(entries=reading.locked))
+    lines += [f"This rewrites {', '.join(edits)}." if edits else "This changes no entry of the architecture."]
+    news = Problem("contract.granted", "a person granted your request", "finish the work with the changed contract")
+    if not granted:
+        news = Problem("contract.refused", f"a person refused your request: {reason}".rstrip(": "), "do without it")
+
+    def settle(latest: Board) -> dict[str, ClaimEdit]:
+        if claims.load(project.layout, id) != claim:
+            raise refuse("ticket.unclaimed", f"{id} was released or changed meanwhile", f"specproof show {id}")
+        return {id: ClaimEdit(claim, claim.ruled_on(news))}
+
+    return Decision("contract", id, board.cards[id].title, lines, tuple(made), id, edits=edits, settle=settle)
+
+
+def _with_rulings(project: Project, board: Board, claim: Claim) -> list[tuple[Request, Ruling | None]]:
+    requests = [Request.read(given) for given in claim.answer.contract_requests[:50] if given]
+    ruled = rulings(project, board, claim.terms.ticket)[::-1] if requests else []
+    return [(asked, next((r for r in ruled if any(map(asked.is_same, r.requests))), None)) for asked in requests]
+
+
+def _edits(project: Project, board: Board, requests: tuple[Request, ...]) -> dict[str, Edit]:
+    from specproof.model import architecture_text
+
+    edits: dict[str, Edit] = {}
+    for request in requests:
+        reading = architecture.read(project, board, {file: str(edit.after) for file, edit in edits.items()})
+        if not (request.changes and (entry := request.target(reading.entries))):
+            continue
+        # The new record would approve the files as a whole, with edits that nobody was shown.
+        if unsettled := architecture.problems(project, board):
+            raise Refusal(*unsettled)
+        placed = next(placed for placed in reading.placed if placed.entry is entry)
+        saved = text.read(project.layout.root / placed.file, architecture.MAX_BYTES)
+        latest = str(edits[placed.file].after) if placed.file in edits else saved
+        edits[placed.file] = Edit(saved, architecture_text.edit(latest, placed, request.changes))
+    return edits

@@ -1,0 +1,74 @@
+"""A question for a person."""
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from specproof.model.board import Board
+from specproof.model.operation import ClaimEdit, Edit
+from specproof.model.problems import Data
+from specproof.model.records import AnyRecord
+
+AMEND = "amend"
+_LINES_SHOWN = 100
+_SHOWN_WHOLE = ("spec", "amendment", "architecture", "adoption")
+
+
+class Options(NamedTuple):
+    """What `approve` takes besides its subject."""
+
+    duration: str = ""
+    waive: str | None = None
+    choice: str = ""
+    reworded: Sequence[str] = ()
+
+    def command(self, what: str) -> str:
+        given = {
+            "--for": self.duration,
+            "--waive": self.waive or "",
+            "--as": self.choice,
+            "--reworded": ",".join(self.reworded),
+        }
+        return shlex.join(["specproof", "approve", what, *(word for pair in given.items() if pair[1] for word in pair)])
+
+
+class Decision(NamedTuple):
+    """The records hold exactly what the person was shown, whatever changes meanwhile."""
+
+    kind: str
+    subject: str
+    title: str
+    lines: list[str]
+    records: tuple[AnyRecord, ...]
+    ticket: str = ""
+    grants: tuple[tuple[str, object], ...] = ()
+    """Personal settings, which are no one else's business and leave no record."""
+    edits: Mapping[str, Edit] = {}
+    details: Mapping[str, Any] = {}
+    word: str = ""
+    """What must be typed, where a yes comes too easily."""
+    settle: Callable[[Board], dict[str, ClaimEdit]] = lambda board: {}
+    """Called under the lock. It refuses if the question has changed, and says what becomes of claims."""
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.records or self.grants)
+
+    def in_words(self) -> list[str]:
+        """For a chat, which has no columns."""
+        changes = (
+            f"{c['id']}: {c['before'] or '(new)'} -> {c['after'] or '(removed)'}"
+            for c in self.details.get("changes", ())
+        )
+        return [
+            *self.lines,
+            *changes,
+            *(f"{ticket['id']} {ticket['effect']}" for ticket in self.details.get("affected", ())),
+        ]
+
+    def view(self) -> Data:
+        lines, rest = self.lines, len(self.lines) - _LINES_SHOWN
+        if rest > 0 and self.kind not in _SHOWN_WHOLE:
+            lines = [*lines[:_LINES_SHOWN], f"and {rest:,} more"]
+        data = {"kind": self.kind, "subject": self.subject, "title": self.title, "lines": lines, "word": self.word}
+        return data | dict(self.details)

@@ -1,0 +1,185 @@
+"""Making a whole family of tickets from one document: a feature's plan, or a workflow's steps."""
+
+import difflib
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from specproof.engine import overview, tickets
+from specproof.engine.project import Project
+from specproof.engine.tickets import Draft
+from specproof.model import criteria_text, front_matter, graph, outline, ticket_text
+from specproof.model.board import Board
+from specproof.model.card import Card, criterion_id
+from specproof.model.front_matter import Value
+from specproof.model.operation import Edit, Operation
+from specproof.model.outline import Item
+from specproof.model.problems import Malformed, Outcome, Problem, Refusal, bounded, listing, refuse
+from specproof.store import ids, text
+from specproof.store import tickets as ticket_files
+from specproof.store.layout import FOLDER
+from specproof.system import shipped, user
+
+_REVISABLE = ("deps", "covers", "complexity")
+
+
+class Family(NamedTuple):
+    cards: dict[str, Card]
+    """Those that the outline names, placed in the outline."""
+    edits: dict[str, Edit]
+    problems: list[Problem]
+    warnings: list[Problem]
+
+
+def start_workflow(
+    project: Project, name: str, given: Mapping[str, Value], body: str, criteria: Sequence[str]
+) -> Outcome:
+    file, document = _workflow(project, name)
+    with project.changing() as board:
+        root = tickets.checked_draft(board, given, body, criteria)
+        board = Board([*board.cards.values(), root.card], board.all_facts, board.holds)
+        family = read(project, board, root.card, document, file, is_plan=False)
+        if family.problems:
+            raise Refusal(*bounded(family.problems))
+        id, edits = root.ticket.id, {root.file: Edit(None, root.text), **family.edits}
+        summary = f"new {id}: {root.ticket.title}"
+        project.perform(Operation(kind="new", summary=summary, tickets=(id, *family.cards), edits=edits))
+    board = project.board()
+    steps = [overview.row(board, board.cards[child]) for child in family.cards]
+    first = next((card.id for card in board.ready if card.id in family.cards), id)
+    data = overview.row(board, board.cards[id]) | {"file": root.file, "children": steps}
+    return Outcome(data, overview.step_for(board, first))
+
+
+def read(project: Project, board: Board, parent: Card, document: str, file: str, *, is_plan: bool) -> Family:
+    """A heading that has the title of one of the parent's children stands for that child."""
+    items, faults = outline.read(document)
+    children = (board.cards[id] for id in board.children.get(parent.id, ()) if board.status[id] != "dropped")
+    existing = {card.title.casefold(): card.id for card in children}
+    names: dict[str, str] = {}
+    chosen = []
+    for item in items:
+        id = existing.get(item.title.casefold()) or ids.fresh(board, names.values())
+        chosen.append(id)
+        for name in (item.title.casefold(), str(item.number)):
+            if names.setdefault(name, id) != id or chosen.count(id) > 1:
+                faults.append(Malformed(item.line, f"{name!r} names two tickets; give each its own title and number"))
+    family = Family({}, {}, [], [])
+    created = ""
+    for item, id in zip(items, chosen, strict=True):
+        created = user.now(after=created)
+        values = _values(board, item, existing | names, faults)
+        body = criteria_text.read(id, item.body, item.line + 1, covers=values.get("covers", ()))
+        faults += body.faults
+        title = item.title if is_plan else item.title.replace("{title}", parent.title)
+        values = {"id": id, "title": title, "type": "chore", "parent": parent.id} | {
+            k: v for k, v in values.items() if v
+        }
+        values |= {"stage": "planning"} if is_plan and not item.values.get("paths") else {}
+        ticket = ticket_text.assemble(values, body)
+        draft = Draft(
+            ticket, ticket_files.file_for(id, title), ticket_text.render(values | {"created": created}, item.body, [])
+        )
+        faults += [Malformed(item.line, problem.message) for problem in tickets.masked_commands(ticket)]
+        faults += _slice_faults(board, parent, item, draft) if is_plan else []
+        family.cards[id] = ticket.card(file, item.lines | {"": item.line})
+        if id in board.cards:
+            _revise(project, board, draft, values, family)
+        else:
+            family.edits[draft.file] = Edit(None, draft.text)
+    family.problems.extend(fault.in_file("outline", file) for fault in sorted(faults, key=lambda fault: fault.line))
+    family.problems.extend(_graph_faults(board, family.cards, file))
+    return family
+
+
+def _values(board: Board, item: Item, names: Mapping[str, str], faults: list[Malformed]) -> dict[str, Value]:
+    values: dict[str, Value] = {}
+    for key, typed in item.values.items():
+        value: Value = outline.parts(typed) if key in ticket_text.LIST_KEYS else typed.strip("`")
+        if key == "covers":
+            value = outline.criteria_in(typed)
+        elif key == "deps":
+            value, unknown = _dependencies(board, typed, names)
+            faults += [
+                Malformed(item.lines[key], f"{name!r} is no heading's title or number, and no ticket")
+                for name in unknown
+            ]
+        values[key], wrong = ticket_text.sift(key, value)
+        faults += [Malformed(item.lines[key], message) for message in wrong]
+    return values
+
+
+def _dependencies(board: Board, typed: str, names: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    def named(name: str) -> str:
+        name = re.sub(r"^(#|(slice|step|task|ticket)s?[ -]*)(?=\d+$)", "", name.strip(" `\"'*").casefold())
+        return names.get(name) or (name if name in board.cards else "")
+
+    # A title may hold a comma or an "and" of its own.
+    parts = [typed] if named(typed) else outline.parts(typed)
+    parts = [name for part in parts for name in ([part] if named(part) else re.split(r" and | & |^and ", part)) if name]
+    return [id for part in parts if (id := named(part))], [part for part in parts if not named(part)]
+
+
+def _slice_faults(board: Board, parent: Card, item: Item, draft: Draft) -> list[Malformed]:
+    ticket, faults = draft.ticket, []
+    delivers = ticket.covers or ticket.criteria or item.values.get("covers") or ticket.type in ("topic", "prototype")
+    if board.owed(parent.id) and not delivers:
+        faults.append(
+            Malformed(item.line, "this slice traces to no criterion; add `covers: AC1`, or criteria of its own")
+        )
+    removed = set(ticket.covers) & board.once_had(parent.id) - {criterion_id(key) for key in board.owed(parent.id)}
+    if removed and ticket.id not in board.cards:
+        faults.append(Malformed(item.lines["covers"], f"{listing(sorted(removed))} was removed by an amendment"))
+    if ticket.scope.paths and any(dep not in board.receipts for dep in ticket.deps):
+        message = "this slice waits for others, so the code will have changed; add its paths later, with `detail`"
+        faults.append(Malformed(item.lines["paths"], message))
+    return faults
+
+
+def _revise(project: Project, board: Board, draft: Draft, values: Mapping[str, Value], family: Family) -> None:
+    """Its place in the plan follows the outline. Its text may have been worked on, so that stays."""
+    card, wanted = board.cards[draft.ticket.id], draft.ticket
+    before = after = ticket_files.read(project.layout, card.file)
+    saved = ticket_files.parse(before, card.file)
+    differing = [key for key in _REVISABLE if getattr(saved, key) != getattr(wanted, key)]
+    is_open = card.id not in board.holds and card.id not in board.landings
+    for key in differing if is_open else ():
+        after = front_matter.edit(after, key, values.get(key, ""))
+    if after != before:
+        family.edits[card.file] = Edit(before, after)
+    revised = ticket_files.parse(after, card.file).card(card.file)
+    family.cards[card.id] = revised._replace(file=family.cards[card.id].file, lines=family.cards[card.id].lines)
+    is_said = wanted.prose in saved.prose and wanted.criteria == saved.criteria and wanted.type == saved.type
+    if (differing and not is_open) or not is_said or (any(wanted.scope) and wanted.scope != saved.scope):
+        what = "its text and paths were" if is_open else "work on it has begun, so it was"
+        message = f"{card.id} differs from the outline; {what} left as found"
+        family.warnings.append(Problem("plan.kept", message, f"edit {card.file}"))
+
+
+def _graph_faults(board: Board, cards: Mapping[str, Card], file: str) -> list[Problem]:
+    def titled(found: re.Match[str]) -> str:
+        return repr(cards[found[0]].title) if found[0] in cards else found[0]
+
+    known = {fault.problem.message for fault in graph.faults(board.cards, board.once_had)}
+    return [
+        fault.problem._replace(
+            message=re.sub(r"\bt-[0-9a-z]{6}\b(?!-)", titled, fault.placed().message), next=f"edit {file}"
+        )
+        for fault in graph.faults(board.cards | dict(cards), board.once_had)
+        if fault.problem.message not in known
+    ]
+
+
+def _workflow(project: Project, typed: str) -> tuple[str, str]:
+    """The project's own come before ours."""
+    folders = (shipped.FOLDER / "workflows", project.layout.root / FOLDER / "workflows")
+    found = {path.stem.lower(): path for folder in folders for path in folder.glob("*.[mM][dD]")}
+    if not (path := found.get(typed.strip().lower())):
+        close = difflib.get_close_matches(typed.lower(), found, 1) or sorted(found)
+        message = f"there is no workflow {typed!r}; there are: {listing(sorted(found))}"
+        raise refuse("workflow.unknown", message, f'specproof new "TITLE" --workflow {close[0]}')
+    file = f"{FOLDER}/workflows/{path.name}"
+    try:
+        return file, text.read(path, ticket_text.MAX_BYTES)
+    except Malformed as fault:
+        raise fault.refusal("outline", file) from None

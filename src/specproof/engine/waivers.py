@@ -1,0 +1,96 @@
+"""Letting a criterion or a gate go unmet. It takes a person and a reason, and leaves a debt ticket."""
+
+from msgspec.structs import replace
+
+from specproof.engine import living, parents, settings, tickets, trace
+from specproof.engine.decision import Decision, Options
+from specproof.engine.project import Project
+from specproof.model.board import Board
+from specproof.model.card import Card
+from specproof.model.operation import Edit
+from specproof.model.problems import refuse
+from specproof.model.records import Approval, Waiver
+from specproof.model.terms import criteria_of
+from specproof.model.ticket import Criterion, one_line
+from specproof.store import records
+from specproof.system import user
+
+TRACE_CHOICES = {
+    "bugfix": "this ship only mends what is there",
+    "building-up": "the share is being built up, and may not fall below this",
+    "debt": "it ships below the threshold, as debt",
+}
+
+
+def of_criterion(project: Project, board: Board, card: Card, name: str, typed_reason: str) -> Decision:
+    reason = _reason(typed_reason, f"{card.id}.{name}")
+    standing = living.criteria(project, board).get(f"{card.id}.{name}")
+    criterion = criteria_of(project.lineage(board, card.id)).get(name) or (standing and standing.criterion)
+    if not criterion:
+        raise refuse("proof.unknown", f"{card.id} has no criterion {name}", f"specproof show {card.id}")
+    owner = board.cards.get(criterion.ticket, card)
+    if problem := board.spec_problem(owner):
+        raise refuse(problem.code, problem.message, problem.next, needs_person=True)
+    if board.is_waived(criterion.key):
+        return Decision("waiver", criterion.name, owner.title, [], (), owner.id)
+    waiver = Waiver(ticket=owner.id, what=criterion.key, reason=reason, criterion=criterion)
+    title = f"Debt: {criterion.text}"[:120]
+    decision = _with_debt(board, waiver, title, criterion, f"{criterion.name} of “{owner.title}”", criterion.name)
+    after = board.with_facts([records.stamped(waiver, user.now(after=board.facts[-1].at)).fact()])
+    drops = parents.emptied_children(after, owner.id, f"{criterion.name} was waived")
+    lines = [f"{criterion.id}: {criterion.describe()}", *decision.lines]
+    lines += [f"{drop.ticket} is dropped: nothing is left for it to do" for drop in drops]
+    return decision._replace(
+        subject=criterion.name, title=owner.title, lines=lines, ticket=owner.id, records=(*decision.records, *drops)
+    )
+
+
+def of_gate(project: Project, board: Board, gate: str, typed_reason: str | None) -> Decision:
+    """It lasts until the next ship."""
+    reason = _reason(typed_reason, gate)
+    if not (command := settings.approved(project, board).get(f"check.{gate}")):
+        raise refuse("config.invalid", f"there is no {gate} gate to waive", f"specproof config check.{gate}")
+    if board.waiver_since_ship(gate):
+        return Decision("waiver", gate, f"the {gate} gate", [], ())
+    criterion = Criterion("", "AC1", f"the {gate} gate passes", "command", " ".join(command.split()))
+    decision = _with_debt(board, Waiver(what=gate, reason=reason), f"Debt: pass the {gate} gate", criterion, "The gate")
+    return decision._replace(subject=gate, title=f"the {gate} gate, for the next ship")
+
+
+def of_trace(project: Project, board: Board, options: Options) -> Decision:
+    choice = options.choice or "debt"
+    if choice not in TRACE_CHOICES:
+        raise refuse("usage", f"--as is one of {', '.join(TRACE_CHOICES)}", "specproof approve trace --as bugfix")
+    reason = _reason(options.waive, "trace") if choice == "debt" else one_line(options.waive or TRACE_CHOICES[choice])
+    config = settings.approved(project, board)
+    traced = trace.measure(project, board, config, project.snapshots.take().source)
+    if not trace.shortfall(project, board, config, traced):
+        return Decision("waiver", "trace", "traceability", [], ())
+    waiver = Waiver(what="trace", reason=reason, choice=choice, traced=traced.share)
+    decision = Decision("waiver", "", "", [], (waiver,))
+    if choice == "debt":
+        decision = _with_debt(board, waiver, "Debt: trace the source to criteria", None, "The trace gate")
+    lines = [f"{traced.describe()}; {TRACE_CHOICES[choice]}", *decision.lines]
+    return decision._replace(subject="trace", title="traceability", lines=lines)
+
+
+def _reason(typed: str | None, what: str) -> str:
+    if not (reason := one_line(typed or "")):
+        raise refuse("usage", "a waiver needs a reason", f'specproof approve {what} --waive "REASON"')
+    return reason[:2000]
+
+
+def _with_debt(
+    board: Board, waiver: Waiver, title: str, criterion: Criterion | None, what: str, supersedes: str = ""
+) -> Decision:
+    debt = tickets.draft(
+        board,
+        {"title": title, "type": "chore", "supersedes": supersedes},
+        f"{what} was waived: {waiver.reason}",
+        [criterion._replace(id="AC1")] if criterion else [],
+    )
+    id = debt.ticket.id
+    # Approved with the waiver, so that watering the debt down takes an amendment.
+    made = (replace(waiver, debt=id), Approval(ticket=id, spec=debt.ticket.spec, text=debt.text))
+    lines = [f"waived: {waiver.reason}", f"{id} is opened as debt"]
+    return Decision("waiver", "", "", lines, made, edits={debt.file: Edit(None, debt.text)}, details={"debt": id})
