@@ -2,6 +2,7 @@
 
 import os
 import re
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,26 @@ def registry(tmp_path_factory):
 def uv(folder, registry):
     program = CHECKOUT / ".tools/bin/uv"
     return lambda *args, **env: folder.must(program, *args, env=registry | env)
+
+
+@pytest.fixture(scope="session")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture
+def release(folder, downloads, registry):
+    """Gives the unpacked source distribution of a package on PyPI."""
+
+    def release(name, version):
+        if not (downloads / f"{name}-{version}").exists():
+            pip = (CHECKOUT / ".tools/bin/python", "-m", "pip", "download", "-q", "--no-deps", "--no-binary", name)
+            folder.must(*pip, "-d", downloads, f"{name}=={version}", env=registry)
+            with tarfile.open(downloads / f"{name}-{version}.tar.gz") as archive:
+                archive.extractall(downloads, filter="data")
+        return downloads / f"{name}-{version}"
+
+    return release
 
 
 @pytest.fixture

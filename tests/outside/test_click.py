@@ -8,8 +8,6 @@ import ast
 import re
 import shlex
 import sys
-import tarfile
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -17,7 +15,6 @@ from model_server import USAGE, serving
 
 pytestmark = pytest.mark.outside
 
-CHECKOUT = Path(__file__).parents[2]
 CORE, TESTS = "src/click/core.py", "tests/test_options.py"
 CRITERION = "an option with is_flag=False and a flag_value can be given without a value"
 
@@ -28,31 +25,6 @@ class Fix(NamedTuple):
     tests: dict
 
 
-@pytest.fixture(scope="session")
-def releases(tmp_path_factory):
-    return tmp_path_factory.mktemp("click")
-
-
-def release(folder, releases, registry, version):
-    if not (releases / f"click-{version}").exists():
-        download = [
-            "-m",
-            "pip",
-            "download",
-            "-q",
-            "--no-deps",
-            "--no-binary",
-            "click",
-            "-d",
-            releases,
-            f"click=={version}",
-        ]
-        folder.must(CHECKOUT / ".tools/bin/python", *download, env=registry)
-        with tarfile.open(releases / f"click-{version}.tar.gz") as archive:
-            archive.extractall(releases, filter="data")
-    return releases / f"click-{version}"
-
-
 def functions(source):
     lines = source.splitlines(keepends=True)
     found = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
@@ -60,9 +32,9 @@ def functions(source):
 
 
 @pytest.fixture
-def fix(folder, releases, registry, uv):
+def fix(folder, release, uv):
     """Makes `folder` click 8.3.2 without the fix: committed, and installed editable in its own environment."""
-    before, after = (release(folder, releases, registry, version) for version in ("8.3.1", "8.3.2"))
+    before, after = (release("click", version) for version in ("8.3.1", "8.3.2"))
     folder.must("cp", "-r", f"{after}/.", ".")
     broken, fixed = (
         re.search(r"not self._flag_needs_value:\n(.*)", (tree / CORE).read_text())[1] for tree in (before, after)
