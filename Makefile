@@ -26,6 +26,7 @@ benchmarks: $(READY)
 	.venv/bin/python benchmarks/startup.py
 	.venv/bin/python benchmarks/agents.py
 	.venv/bin/python benchmarks/submit.py
+	.venv/bin/python benchmarks/living_spec.py
 
 docs: $(READY)
 	.venv/bin/python docs/make_reference.py > docs/reference.md
