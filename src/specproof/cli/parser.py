@@ -1,10 +1,10 @@
 """The command line's grammar. Each command names its handler and the view that shows its data."""
 
 import argparse
-from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
-from specproof.cli import handlers
+from specproof.cli import handlers, map_commands
+from specproof.cli.grammar import Argument, Command, many, one, positive, switch
 from specproof.model.card import DIMENSIONS, STATUSES, TYPES
 from specproof.model.problems import refuse
 
@@ -24,209 +24,179 @@ class _Parser(argparse.ArgumentParser):
         raise Answered(self.format_help().rstrip())
 
 
-class _Argument(NamedTuple):
-    flags: tuple[str, ...]
-    options: dict[str, Any]
+_ID = one("id", metavar="ID", help="a ticket's id, or any unique start of it")
+_MAYBE_ID = one("id", metavar="ID", nargs="?", help="a ticket's id, or any unique start of it")
+_REASON = one("-m", "--reason", metavar="TEXT", help="why; kept in the ticket's history")
 
-
-class Command(NamedTuple):
-    group: str
-    summary: str
-    handler: Callable[..., Any]
-    view: str
-    arguments: tuple[_Argument, ...] = ()
-
-
-def _one(*flags: str, help: str, metavar: str | None = None, **options: Any) -> _Argument:
-    return _Argument(flags, {"help": help, "metavar": metavar, "default": "", **options})
-
-
-def _many(flag: str, metavar: str, help: str) -> _Argument:
-    return _Argument((flag,), {"metavar": metavar, "help": f"{help} (repeatable)", "action": "append", "default": []})
-
-
-def _switch(*flags: str, help: str) -> _Argument:
-    return _Argument(flags, {"help": help, "action": "store_true"})
-
-
-def _positive(text: str) -> int:
-    if not (text.isdecimal() and 0 < int(text[:12]) < 10**9):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 up")
-    return int(text)
-
-
-_ID = _one("id", metavar="ID", help="a ticket's id, or any unique start of it")
-_MAYBE_ID = _one("id", metavar="ID", nargs="?", help="a ticket's id, or any unique start of it")
-_REASON = _one("-m", "--reason", metavar="TEXT", help="why; kept in the ticket's history")
-
-_GLOBAL = _Argument(("--global",), {"dest": "everywhere", "action": "store_true", "help": "for all your projects"})
-_YES = _switch("-y", "--yes", help="do not ask")
-_PROVES = _many("--proves", "AC1=TEST", "link a test, by its id or any part that matches one test")
-_DRY_RUN = _switch("--dry-run", help="list what would change")
-_FORCE = _switch("--force", help="also where you have edited our files")
+_GLOBAL = Argument(("--global",), {"dest": "everywhere", "action": "store_true", "help": "for all your projects"})
+_YES = switch("-y", "--yes", help="do not ask")
+_PROVES = many("--proves", "AC1=TEST", "link a test, by its id or any part that matches one test")
+_DRY_RUN = switch("--dry-run", help="list what would change")
+_FORCE = switch("--force", help="also where you have edited our files")
 
 COMMANDS = {
     "init": Command("Begin", "adopt this folder: detect its tests and write the config", handlers.init, "init", (
-        _one("dir", metavar="DIR", nargs="?", help="the project's folder (default: this one)"),
-        _switch("-y", "--yes", help="ask nothing: git is only read, and the detected hosts are used"),
-        _one("--git", choices=("commit", "read", "off"), help="commit each ticket, only read, or leave git alone"),
-        _one("--test", metavar="CMD", default=None, help="the command that runs all the tests"),
-        _one("--name", metavar="NAME", help="the project's name"),
-        _many("--host", "NAME", "an agent host to install into, `all` or `none`; default: those detected"),
-        _switch("--force", help="write the config afresh"),
+        one("dir", metavar="DIR", nargs="?", help="the project's folder (default: this one)"),
+        switch("-y", "--yes", help="ask nothing: git is only read, and the detected hosts are used"),
+        one("--git", choices=("commit", "read", "off"), help="commit each ticket, only read, or leave git alone"),
+        one("--test", metavar="CMD", default=None, help="the command that runs all the tests"),
+        one("--name", metavar="NAME", help="the project's name"),
+        many("--host", "NAME", "an agent host to install into, `all` or `none`; default: those detected"),
+        switch("--force", help="write the config afresh"),
     )),
     "demo": Command("Begin", "watch the whole loop on a scratch project, with no model", handlers.demo, "demo"),
     "new": Command("Work", "create a ticket", handlers.new, "new", (
-        _one("title", metavar="TITLE", help="one line"),
-        _one("--type", choices=TYPES, type=str.lower, default="chore", help="default: chore"),
-        _many("--ac", "TEXT", 'a criterion; start it with "(keep)", "(manual)" or "(command: `...`)" for a kind'),
-        _one("--parent", metavar="ID", help="the ticket that this is part of"),
-        _many("--covers", "AC", "a criterion of the parent that this delivers"),
-        _many("--dep", "ID", "a ticket that must land first"),
-        _many("--path", "PATH", "a file, folder or glob that it may change; none means any"),
-        _many("--forbid", "PATH", "one that it must not change"),
-        _many("--require", "PATH", "one that it must change"),
-        _many("--supersedes", "ID.AC", "a shipped criterion that this takes the place of"),
-        _one("--workflow", metavar="NAME", help="also create its steps: greenfield, or one in .specproof/workflows/"),
-        _one("--body", metavar="TEXT", help="Markdown, or - to read it from standard input"),
+        one("title", metavar="TITLE", help="one line"),
+        one("--type", choices=TYPES, type=str.lower, default="chore", help="default: chore"),
+        many("--ac", "TEXT", 'a criterion; start it with "(keep)", "(manual)" or "(command: `...`)" for a kind'),
+        one("--parent", metavar="ID", help="the ticket that this is part of"),
+        many("--covers", "AC", "a criterion of the parent that this delivers"),
+        many("--dep", "ID", "a ticket that must land first"),
+        many("--path", "PATH", "a file, folder or glob that it may change; none means any"),
+        many("--forbid", "PATH", "one that it must not change"),
+        many("--require", "PATH", "one that it must change"),
+        many("--supersedes", "ID.AC", "a shipped criterion that this takes the place of"),
+        one("--workflow", metavar="NAME", help="also create its steps: greenfield, or one in .specproof/workflows/"),
+        one("--body", metavar="TEXT", help="Markdown, or - to read it from standard input"),
     )),
     "approve": Command("Work", "approve a spec, an amendment, a review or a waiver", handlers.approve, "approve", (
-        _one("what", metavar="WHAT", help="ID, ID.AC4, ID.plan, architecture, config, tests, GATE, git or DIR"),
-        _one("word", metavar="amend", nargs="?", choices=("amend", ""), help="confirms an amendment"),
-        _many("--reworded", "AC", "an amended criterion that means the same, so its proof stays"),
-        _one("--waive", metavar="REASON", default=None, help="let a criterion or a gate go unmet, as debt"),
-        _one("--as", dest="choice", metavar="WHY", help="for the trace gate: `bugfix` or `building-up`"),
-        _one("--for", dest="duration", metavar="TIME", help="how long git stays unlocked (default: 30m; 0 locks it)"),
+        one("what", metavar="WHAT", help="ID, ID.AC4, ID.plan, architecture, config, tests, GATE, git or DIR"),
+        one("word", metavar="amend", nargs="?", choices=("amend", ""), help="confirms an amendment"),
+        many("--reworded", "AC", "an amended criterion that means the same, so its proof stays"),
+        one("--waive", metavar="REASON", default=None, help="let a criterion or a gate go unmet, as debt"),
+        one("--as", dest="choice", metavar="WHY", help="for the trace gate: `bugfix` or `building-up`"),
+        one("--for", dest="duration", metavar="TIME", help="how long git stays unlocked (default: 30m; 0 locks it)"),
         _YES,
     )),
     "start": Command("Work", "claim a ticket to work on here, and print its packet", handlers.start, "start", (
         _ID,
-        _one("--from", dest="base", choices=("HEAD",), type=str.upper, help="count the edits made so far"),
-        _switch("--resume", help="pick up your own claim"),
+        one("--from", dest="base", choices=("HEAD",), type=str.upper, help="count the edits made so far"),
+        switch("--resume", help="pick up your own claim"),
     )),
     "submit": Command("Work", "verify the work done here, and land it", handlers.submit, "submit", (
         _MAYBE_ID,
-        _one("-m", "--message", metavar="TEXT", help="what changed; with no ID, this is a quick change"),
-        _many("--path", "PATH", "hand in only this, and leave other edits out"),
+        one("-m", "--message", metavar="TEXT", help="what changed; with no ID, this is a quick change"),
+        many("--path", "PATH", "hand in only this, and leave other edits out"),
         _PROVES,
-        _switch("--dry-run", help="verify, but land nothing"),
+        switch("--dry-run", help="verify, but land nothing"),
     )),
     "run": Command("Work", "have an agent build everything that is ready; again to resume", handlers.run, "run", (
         _MAYBE_ID,
-        _one("--worker", metavar="NAME", help="claude"),
-        _one("--worker-cmd", metavar="CMD", help="any program; it gets the packet on standard input"),
+        one("--worker", metavar="NAME", help="claude"),
+        one("--worker-cmd", metavar="CMD", help="any program; it gets the packet on standard input"),
     )),
     "check": Command("Work", "check the graph, the tests and the gates; changes nothing", handlers.check, "check", (
-        _switch("--ci", help="trust no stored evidence"),
+        switch("--ci", help="trust no stored evidence"),
     )),
     "ship": Command("Work", "pass the gates and ship what has landed", handlers.ship, "ship", (
         _MAYBE_ID,
-        _one("--tag", metavar="NAME", help="tag the shipped commit"),
-        _switch("--push", help="push it; from the default branch, to a new one"),
-        _switch("--pr", help="push it, and open a pull request with gh"),
+        one("--tag", metavar="NAME", help="tag the shipped commit"),
+        switch("--push", help="push it; from the default branch, to a new one"),
+        switch("--pr", help="push it, and open a pull request with gh"),
     )),
     "plan": Command("Plan", "a feature's slices and the work left; create or review them", handlers.plan, "plan", (
         _MAYBE_ID,
-        _one("--from", dest="outline", metavar="FILE", help="an outline with a heading per slice; - is standard input"),
-        _switch("--partial", help="let the outline leave criteria for later"),
+        one("--from", dest="outline", metavar="FILE", help="an outline with a heading per slice; - is standard input"),
+        switch("--partial", help="let the outline leave criteria for later"),
         _DRY_RUN,
-        _one("--review", metavar="FILE", help="a line `NAME: ok`, or the finding, for each of: " + "; ".join(
+        one("--review", metavar="FILE", help="a line `NAME: ok`, or the finding, for each of: " + "; ".join(
             f"{name} ({question})" for name, question in DIMENSIONS.items()
         )),
     )),
     "detail": Command("Plan", "give a slice that is ready its paths and steps", handlers.detail, "ticket", (
         _ID,
-        _many("--path", "PATH", "a file, folder or glob that it may change"),
-        _one("--steps", metavar="FILE", help="numbered steps, each with `Check: ...`; - is standard input"),
+        many("--path", "PATH", "a file, folder or glob that it may change"),
+        one("--steps", metavar="FILE", help="numbered steps, each with `Check: ...`; - is standard input"),
     )),
     "architecture": Command("Plan", "validate the architecture, and list it", handlers.architecture, "architecture"),
     "scaffold": Command("Plan", "show a framework's initializer, then run it", handlers.scaffold, "scaffold", (
-        _one("name", metavar="NAME", nargs="?", help="leave it out for the list"),
-        _one("--command", metavar="CMD", help="another initializer, which must fill the current folder"),
-        _one("--dir", metavar="DIR", help="where in the project its files go"),
+        one("name", metavar="NAME", nargs="?", help="leave it out for the list"),
+        one("--command", metavar="CMD", help="another initializer, which must fill the current folder"),
+        one("--dir", metavar="DIR", help="where in the project its files go"),
         _YES,
     )),
     "adopt": Command("Plan", "run existing tests to find which slices are built", handlers.adopt, "adopt", (
         _ID,
-        _many("--proves", "AC1=TEST", "link a test, a class or a whole file"),
-        _switch("--dry-run", help="classify, but record nothing"),
+        many("--proves", "AC1=TEST", "link a test, a class or a whole file"),
+        switch("--dry-run", help="classify, but record nothing"),
         _YES,
     )),
     "status": Command("Look", "where things stand", handlers.status, "status"),
     "next": Command("Look", "ready work, best first", handlers.next_work, "next_work", (
-        _one("-n", "--limit", metavar="N", type=_positive, default=10, help="default: 10"),
+        one("-n", "--limit", metavar="N", type=positive, default=10, help="default: 10"),
     )),
     "list": Command("Look", "tickets that are neither shipped nor dropped", handlers.list_tickets, "list_tickets", (
-        _switch("--all", help="every ticket, however many"),
-        _one("--status", choices=STATUSES, help="only these"),
+        switch("--all", help="every ticket, however many"),
+        one("--status", choices=STATUSES, help="only these"),
     )),
     "board": Command("Look", "tickets by status", handlers.board, "board"),
     "show": Command("Look", "a ticket, and the proof of each criterion", handlers.show, "show", (
         _ID,
-        _one("--version", metavar="N", type=_positive, default=0, help="the text that was approved as version N"),
+        one("--version", metavar="N", type=positive, default=0, help="the text that was approved as version N"),
     )),
     "spec": Command("Look", "every shipped criterion, and whether it holds now", handlers.spec, "spec", (
         _MAYBE_ID,
-        _switch("--all", help="however many, and superseded ones too"),
+        switch("--all", help="however many, and superseded ones too"),
     )),
     "trace": Command("Look", "the criteria that each source file was written for", handlers.trace, "trace", (
-        _one("path", metavar="PATH", nargs="?", help="only this file or folder"),
-        _switch("--all", help="every file, however many"),
+        one("path", metavar="PATH", nargs="?", help="only this file or folder"),
+        switch("--all", help="every file, however many"),
     )),
     "log": Command("Look", "the operations in this checkout, newest first", handlers.log, "log", (
         _MAYBE_ID,
-        _one("-n", "--limit", metavar="N", type=_positive, default=20, help="default: 20"),
+        one("-n", "--limit", metavar="N", type=positive, default=20, help="default: 20"),
     )),
+    **map_commands.COMMANDS,
     "set": Command("Adjust", "edit a ticket's front matter", handlers.set_fields, "ticket", (
         _ID,
-        _one("fields", metavar="KEY=VALUE", nargs="+", help="lists take commas; an empty value removes a key"),
+        one("fields", metavar="KEY=VALUE", nargs="+", help="lists take commas; an empty value removes a key"),
     )),
     "drop": Command("Adjust", "give a ticket up", handlers.drop, "ticket", (_ID, _REASON)),
     "reopen": Command("Adjust", "reopen a ticket; its code stays", handlers.reopen, "ticket", (_ID, _REASON)),
     "release": Command("Adjust", "give up a claim; your edits stay", handlers.release, "ticket", (_ID,)),
     "commit": Command("Adjust", "make one commit for each landed or parked change", handlers.commit, "commit"),
     "config": Command("Adjust", "show or change settings", handlers.config, "config", (
-        _one("settings", metavar="KEY[=VALUE]", nargs="*", default=[], help="KEY+=VALUE adds to a list"),
-        _many("--reset", "KEY", "put a setting back to its default"),
+        one("settings", metavar="KEY[=VALUE]", nargs="*", default=[], help="KEY+=VALUE adds to a list"),
+        many("--reset", "KEY", "put a setting back to its default"),
         _GLOBAL,
     )),
     "reject": Command("Go back", "take a landed change back out, or refuse a request", handlers.reject, "reject", (
         _ID,
         _REASON,
-        _switch("--keep-code", help="only revoke the receipt, for a change that you reverted yourself"),
+        switch("--keep-code", help="only revoke the receipt, for a change that you reverted yourself"),
     )),
     "undo": Command("Go back", "undo the last operations; an undo can be undone too", handlers.undo, "undo", (
-        _one("steps", metavar="N", nargs="?", type=_positive, default=1, help="how many (default: 1)"),
+        one("steps", metavar="N", nargs="?", type=positive, default=1, help="how many (default: 1)"),
     )),
     "restore": Command("Go back", "put files back as they were before an operation", handlers.restore, "restore", (
-        _one("number", metavar="NUMBER", nargs="?", type=_positive, default=0, help="default: the latest safe point"),
-        _many("--path", "PATH", "only this"),
+        one("number", metavar="NUMBER", nargs="?", type=positive, default=0, help="default: the latest safe point"),
+        many("--path", "PATH", "only this"),
     )),
     "doctor": Command("Go back", "find broken state, and say what each host enforces", handlers.doctor, "doctor", (
-        _switch("--fix", help="mend what needs no person"),
+        switch("--fix", help="mend what needs no person"),
     )),
     "install": Command("Agents", "add or refresh skills and hooks in your agent hosts", handlers.install, "install", (
-        _many("--host", "NAME", "a host, or `all`; default: those installed, else those detected"),
+        many("--host", "NAME", "a host, or `all`; default: those installed, else those detected"),
         _GLOBAL,
-        _switch("--mcp", help="also register the MCP server"),
-        _switch("--strict", help="also turn off host features that work around specproof"),
+        switch("--mcp", help="also register the MCP server"),
+        switch("--strict", help="also turn off host features that work around specproof"),
         _FORCE,
         _DRY_RUN,
     )),
     "uninstall": Command("Agents", "take them out again", handlers.uninstall, "install", (
-        _many("--host", "NAME", "a host; default: all"),
+        many("--host", "NAME", "a host; default: all"),
         _GLOBAL,
-        _switch("--purge", help="also delete .specproof/, with its tickets, records and snapshots"),
-        _switch("-y", "--yes", help="do not ask before --purge"),
+        switch("--purge", help="also delete .specproof/, with its tickets, records and snapshots"),
+        switch("-y", "--yes", help="do not ask before --purge"),
         _FORCE,
         _DRY_RUN,
     )),
     "guide": Command("Agents", "print a guide, with your overlay and the state", handlers.guide, "text", (
-        _one("name", metavar="NAME", nargs="?", help="a guide; or a ticket or `next`, to have one picked"),
+        one("name", metavar="NAME", nargs="?", help="a guide; or a ticket or `next`, to have one picked"),
         _MAYBE_ID,
     )),
     "diagram": Command("Agents", "check that a text diagram lines up", handlers.diagram, "text", (
-        _one("file", metavar="FILE", help="a text or Markdown file, or - for standard input"),
+        one("file", metavar="FILE", help="a text or Markdown file, or - for standard input"),
     )),
     "mcp": Command("Agents", "serve the engine over MCP, on standard input and output", handlers.mcp, "text"),
 }  # fmt: skip
@@ -236,7 +206,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
     shared, rest = _with_shared_options(_Parser(prog="specproof", add_help=False, allow_abbrev=False)).parse_known_args(
         argv
     )
-    name = rest[0] if rest else ""
+    words = 2 if " ".join(rest[:2]) in COMMANDS and rest[1:] else 1
+    name = " ".join(rest[:words])
     if any("\udc80" <= character <= "\udcff" for word in rest for character in word):
         raise refuse("usage", "an argument is not UTF-8", "set the terminal's encoding to UTF-8")
     if name in ("-h", "--help", "help"):
@@ -247,12 +218,16 @@ def parse(argv: list[str]) -> argparse.Namespace:
         raise Answered(f"specproof {version('specproof')}")
     if not rest:
         return argparse.Namespace(folder=shared.folder, handler=handlers.welcome, view="welcome")
+    is_group = any(other.startswith(f"{name} ") for other in COMMANDS)
+    if is_group and rest[1:] in (["-h"], ["--help"]):
+        raise Answered(overview(name))
+    name = " ".join(rest[:2]) if is_group and rest[1:] else name
     if name not in COMMANDS:
         import difflib
 
         close = difflib.get_close_matches(name, COMMANDS, 1)
         raise refuse("usage", f"there is no command {name!r}", f"specproof {close[0] if close else '--help'}")
-    arguments = parser_for(name).parse_args(rest[1:])
+    arguments = parser_for(name).parse_args(rest[words:])
     arguments.folder, arguments.handler, arguments.view = shared.folder, COMMANDS[name].handler, COMMANDS[name].view
     return arguments
 
@@ -267,11 +242,13 @@ def parser_for(name: str) -> argparse.ArgumentParser:
     return _with_shared_options(parser)
 
 
-def overview() -> str:
+def overview(start: str = "") -> str:
     lines, group = ["usage: specproof COMMAND [--json] [-C DIR]"], ""
     for name, command in COMMANDS.items():
+        if not name.startswith(start):
+            continue
         lines += ["", command.group] if command.group != group else []
-        lines.append(f"  {name:<14}{command.summary}")
+        lines.append(f"  {name:<15}{command.summary}")
         group = command.group
     return "\n".join([*lines, "", "specproof COMMAND --help says more."])
 

@@ -42,6 +42,10 @@ class Session(ExitStack):
                 raise
         return None
 
+    def project_or_folder(self) -> Project:
+        self.opened = Project.open_or_borrow(self.folder, self.listener)
+        return self.opened
+
     def warnings(self) -> list[Problem]:
         return self.opened.warnings if self.opened else []
 

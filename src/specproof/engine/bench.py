@@ -20,13 +20,13 @@ from specproof.model.problems import Problem, Refusal, listing
 from specproof.model.results import Report
 from specproof.model.roster import Roster, RosterChange
 from specproof.model.scope import matches_any
+from specproof.model.test_files import is_test_module
 from specproof.store.cache import Cache
 from specproof.store.snapshots import Snapshot
 from specproof.store.workspace import Workspace, copy_list
 from specproof.system import processes
 from specproof.toolchains import detect, runner
 from specproof.toolchains.runner import Place
-from specproof.toolchains.test_files import is_test_module
 from specproof.toolchains.toolchain import Toolchain
 
 Where = Literal["anywhere", "checkout", "workspace"]

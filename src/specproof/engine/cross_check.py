@@ -10,8 +10,8 @@ from typing import NamedTuple
 from specproof.engine import soundness
 from specproof.engine.bench import Bench
 from specproof.model.results import FAILING, Report, file_of
+from specproof.model.test_files import MIXED, TestFiles, runner_settings
 from specproof.store.objects import Entry
-from specproof.toolchains.test_files import MIXED, TestFiles, runner_settings
 
 _NOT_RUN = Report("nothing", partial=True)
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from specproof.model.board import Board
 from specproof.model.card import Card, Fact
-from specproof.model.problems import Problem, refuse
+from specproof.model.problems import Problem, Refusal, refuse
 from specproof.store import index, layout
 
 if TYPE_CHECKING:
@@ -63,6 +63,14 @@ class Project:
                     if acquired:
                         project._recover()
         return project
+
+    @classmethod
+    def open_or_borrow(cls, folder: str | os.PathLike[str], listener: Listener | None = None) -> Project:
+        """For reading code. A folder that is no project gets its caches elsewhere, and nothing is written to it."""
+        try:
+            return cls(layout.find(Path(folder)), listener)
+        except Refusal:
+            return cls(layout.borrowed(Path(folder)), listener)
 
     def board(self) -> Board:
         return index.load_board(self.layout)

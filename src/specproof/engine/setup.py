@@ -8,6 +8,7 @@ from typing import Any
 from specproof.engine import install, overview, settings
 from specproof.engine.bench import Bench
 from specproof.engine.project import Listener, Project
+from specproof.model import source_files
 from specproof.model.config import Config
 from specproof.model.operation import Edit, Operation
 from specproof.model.problems import Data, Outcome, Problem, Refusal, count, listing, refuse
@@ -17,7 +18,7 @@ from specproof.store import layout
 from specproof.store.layout import CONFIG
 from specproof.store.personal import Personal
 from specproof.system import shipped
-from specproof.toolchains import detect, source_files
+from specproof.toolchains import detect
 
 # A slow suite should not hold up the first minute. Its starting point is then taken at the first ship.
 FIRST_RUN_SECONDS = 60

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from specproof.engine import living, overview, settings
 from specproof.engine.project import Project
+from specproof.model import source_files
 from specproof.model.board import Board
 from specproof.model.config import Config
 from specproof.model.problems import Outcome, Problem, count, refuse
 from specproof.model.records import Ship, Waiver
 from specproof.model.scope import clean_path, matches, matches_any
-from specproof.toolchains import source_files
 
 CHOICES = (
     "specproof trace lists the files. Adopt or specify them, or a person chooses: "

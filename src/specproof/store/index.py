@@ -79,8 +79,7 @@ def _scan(
         except Refusal as refusal:
             unreadable.extend(refusal.problems)
             continue
-        # A second edit within the file system's tick would leave the stamp as it is.
-        if abs(started - changed) > (50_000_000 if changed % 1_000_000_000 else 2_000_000_000):
+        if listing.is_settled(changed, started):
             settled[stamp] = rows[-1]
     if settled.keys() != known.keys():
         cache.put(key, marshal.dumps(settled))

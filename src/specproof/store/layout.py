@@ -72,6 +72,22 @@ def find(start: Path) -> Layout:
     raise refuse("project.missing", f"{start} is not inside a specproof project", "specproof init")
 
 
+def borrowed(start: Path) -> Layout:
+    """The repository around `start`, or else that folder, with its runtime state in the user's cache."""
+    import zlib
+
+    from specproof.system import folders
+
+    if not start.is_dir():
+        raise refuse("project.missing", f"{start} is not a folder", "name one that is")
+    top, here = of(start).top, start.resolve()
+    root = top if top and top != Path.home().resolve() else here
+    if root in (Path.home().resolve(), Path(root.anchor)):
+        raise refuse("project.too_wide", f"{root} is not a project's folder", "cd to the project")
+    local = folders.cache() / "borrowed" / f"{root.name[:40]}-{zlib.crc32(os.fsencode(root)):08x}"
+    return of(root)._replace(local=local)
+
+
 def of(root: Path) -> Layout:
     root = root.resolve()
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)

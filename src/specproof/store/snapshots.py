@@ -56,6 +56,10 @@ class Snapshots:
             whole = self.record(root, self._layout.private / "index", self._listed(root))
         return self.split(whole)
 
+    def listed(self) -> list[str]:
+        """What a snapshot would hold, without looking at any file. Some of it may have been deleted."""
+        return self._listed(self._layout.root)
+
     def split(self, whole: str) -> Snapshot:
         return Snapshot(whole, self._trees.with_subtree(whole, FOLDER, EMPTY))
 

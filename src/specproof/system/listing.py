@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import ExitStack
 from operator import attrgetter
 from pathlib import Path
@@ -35,6 +36,23 @@ def stamps(folder: Path, suffixes: tuple[str, ...]) -> list[tuple[str, int, int]
                     continue
                 found.append((name, status.st_size, changed_at(status)))
     return found
+
+
+def stamps_of(root: Path, paths: Iterable[str]) -> dict[str, tuple[int, int]]:
+    """The size and time of change of those that exist. A link is not followed."""
+    found, base = {}, f"{root}/"
+    for path in paths:
+        try:
+            status = os.lstat(base + path)
+        except OSError:
+            continue
+        found[path] = (status.st_size, changed_at(status))
+    return found
+
+
+def is_settled(changed: int, now: int) -> bool:
+    """False while a second edit could still fall in the file system's tick, and leave the stamp as it is."""
+    return abs(now - changed) > (50_000_000 if changed % 1_000_000_000 else 2_000_000_000)
 
 
 def next_tick(scratch: Path) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from specproof.toolchains.test_files import PYTHON_TEST
+from specproof.model.test_files import PYTHON_TEST
 
 PYTEST = "python -m pytest"
 MANIFEST = re.compile(

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from specproof.toolchains.test_files import TestFiles
+from specproof.model.test_files import TestFiles
 
 _SUFFIXES = {
     "Python": ".py",

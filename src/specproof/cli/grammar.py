@@ -1,0 +1,36 @@
+"""The parts that a command is declared with."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Argument(NamedTuple):
+    flags: tuple[str, ...]
+    options: dict[str, Any]
+
+
+class Command(NamedTuple):
+    group: str
+    summary: str
+    handler: Callable[..., Any]
+    view: str
+    arguments: tuple[Argument, ...] = ()
+
+
+def one(*flags: str, help: str, metavar: str | None = None, **options: Any) -> Argument:
+    return Argument(flags, {"help": help, "metavar": metavar, "default": "", **options})
+
+
+def many(flag: str, metavar: str, help: str) -> Argument:
+    return Argument((flag,), {"metavar": metavar, "help": f"{help} (repeatable)", "action": "append", "default": []})
+
+
+def switch(*flags: str, help: str) -> Argument:
+    return Argument(flags, {"help": help, "action": "store_true"})
+
+
+def positive(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text[:12]) < 10**9):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 up")
+    return int(text)

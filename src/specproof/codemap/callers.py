@@ -1,0 +1,88 @@
+"""Who calls a definition: surely, or going by its name alone."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from specproof.codemap import languages
+from specproof.codemap.facts import EXTENSION, TOP, VALUES
+from specproof.codemap.resolve import Module, Resolver, Symbol, Value
+
+RESOLVED, NAME = "resolved", "name"
+
+
+class Caller(NamedTuple):
+    tier: str
+    file: str
+    line: int
+    scope: int
+
+
+def named(resolver: Resolver, typed: str, file: str = "") -> list[Symbol]:
+    """The definitions that `name`, `Type.name` or `module.name` means."""
+    *outer, name = [part for part in re.split(r"\.|::|#|->|\\", typed.strip().removesuffix("()")) if part] or [""]
+    files = [path for path in resolver.index.defining(name) if file in ("", path)]
+    found = [symbol for symbol in resolver.definitions(name, files) if resolver.definition(symbol).kind != EXTENSION]
+    if outer:
+        inside = [symbol for symbol in found if outer[-1] in _enclosing_names(resolver, symbol)]
+        return inside or [
+            symbol
+            for symbol in found
+            if outer[-1] in re.split(r"[/.]", symbol.file) and not resolver.definition(symbol).owner
+        ]
+    top_level = [symbol for symbol in found if resolver.definition(symbol)[2:4] == (TOP, "")]
+    return top_level if file and top_level else found
+
+
+def of(resolver: Resolver, name: str, targets: Sequence[Symbol]) -> list[Caller]:
+    """A call that surely goes elsewhere is in neither tier."""
+    # Calling a type calls its constructor.
+    types = [t for s in targets if name in languages.of(s.file).constructors for t in resolver.type_of(s)]
+    wanted = {symbol[:2] for symbol in (*targets, *types)}
+    owners = [type for symbol in targets for type in resolver.type_of(symbol)]
+    families = {languages.of(symbol.file).family for symbol in targets}
+    proper = list(dict.fromkeys([name, *(resolver.definition(type).name for type in types)]))
+    spellings, found = list(proper), set()
+    for spelling in spellings:
+        for file in resolver.index.using(spelling):
+            if families and languages.of(file).family not in families:
+                continue
+            facts = resolver.index.facts(file)
+            for each in facts.imports:
+                is_alias = each.name == spelling and each.local not in spellings
+                if is_alias and _includes(resolver.imported(file, each), wanted):
+                    spellings.append(each.local)
+            for line, scope, receiver in facts.calls.get(spelling, ()):
+                values = resolver.callee(file, scope, receiver, spelling)
+                if _includes(values, wanted):
+                    found.add(Caller(RESOLVED, file, line, scope))
+                elif spelling in proper and not (targets and _goes_elsewhere(resolver, values, owners)):
+                    found.add(Caller(NAME, file, line, scope))
+    sure = {caller[1:3] for caller in found if caller.tier == RESOLVED}
+    kept = (caller for caller in found if caller.tier == RESOLVED or caller[1:3] not in sure)
+    return sorted(kept, key=lambda caller: (caller.tier != RESOLVED, *caller[1:]))
+
+
+def _includes(values: Sequence[Value], wanted: set[tuple[str, int]]) -> bool:
+    return any(isinstance(value, Symbol) and not value.is_instance and value[:2] in wanted for value in values)
+
+
+def _goes_elsewhere(resolver: Resolver, values: Sequence[Value], owners: Sequence[Symbol]) -> bool:
+    def is_other(value: Value) -> bool:
+        if not isinstance(value, Symbol):
+            # Something that we could not find in a module of ours may still be there.
+            return not (isinstance(value, Module) and value.name.startswith("."))
+        if value.is_declared or value.is_instance or resolver.definition(value).kind in VALUES:
+            return False
+        # A subtype's method is called through its base's.
+        types = [Symbol(type.file, type.position) for type in resolver.type_of(value)]
+        lines = [(resolver.ancestors(type), resolver.ancestors(owner)) for type in types for owner in owners]
+        return all(set(one).isdisjoint(other) for one, other in lines)
+
+    return bool(values) and all(map(is_other, values))
+
+
+def _enclosing_names(resolver: Resolver, symbol: Symbol) -> tuple[str, str]:
+    definition = resolver.definition(symbol)
+    outer = resolver.definition(Symbol(symbol.file, definition.scope)).name if definition.scope != TOP else ""
+    return definition.owner, outer

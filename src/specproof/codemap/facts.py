@@ -1,0 +1,76 @@
+"""What is known about one source file, whatever its language. Only plain values, since marshal stores them.
+
+An *expression* is a chain of names joined by dots, each of which may end in `()`: `self.store.load()`. A declared
+type is the expression that makes one, after `DECLARED`: `x: Store` binds `x` to `:Store()`. A name
+may also end in `[]` for a subscript, `EACH` for an item of a loop, and `LIST` or `MAP` for a collection of it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+TOP = -1
+"""The scope of a file's top level. Any other scope is the position of a definition."""
+UNKNOWN, LITERAL, PARAMETER, DECLARED = "?", "!", "", ":"
+EACH, LIST, MAP = "<>", "[L", "[M"
+EVERYTHING = "*"
+
+TYPES = ("class", "interface", "struct", "enum", "trait", "module", "type")
+VALUES = ("variable", "field")
+EXTENSION = "extension"
+"""A block that adds members to a type defined elsewhere. It has that type's name."""
+
+
+class Definition(NamedTuple):
+    name: str
+    kind: str
+    scope: int
+    owner: str
+    """The name of the type that it is a member of."""
+    line: int
+    last_line: int
+    signature: str
+    is_exported: bool
+    bases: Sequence[str] = ()
+    results: Sequence[str] = ()
+    """Expressions for what calling it gives."""
+
+    @property
+    def qualified(self) -> str:
+        return f"{self.owner}.{self.name}" if self.owner else self.name
+
+
+class Import(NamedTuple):
+    local: str
+    """What the file calls it. `EVERYTHING` brings in all of the module's names, and "" none."""
+    module: str
+    """As written. Empty for another name of something in the same file."""
+    name: str = ""
+    """Empty for the module itself."""
+    scope: int = TOP
+    """Filled in by the reader."""
+
+
+class Call(NamedTuple):
+    line: int
+    scope: int
+    receiver: str
+    """An expression, or "" for a call of a bare name."""
+
+
+class Facts(NamedTuple):
+    package: str
+    lines: int
+    has_errors: bool
+    definitions: Sequence[Definition]
+    imports: Sequence[Import]
+    calls: dict[str, list[tuple[int, int, str]]]
+    """Each `Call`, by the name that is called."""
+    bindings: dict[tuple[int, str], list[str]]
+    """The expressions given to a name in a scope. A type's scope holds its fields."""
+
+    def plain(self) -> tuple[object, ...]:
+        return (*self[:3], list(map(tuple, self.definitions)), list(map(tuple, self.imports)), *self[5:])
+
+    def enclosing(self, line: int) -> Definition | None:
+        """The innermost definition that holds this line."""
+        return next((d for d in reversed(self.definitions) if d.line <= line <= d.last_line), None)

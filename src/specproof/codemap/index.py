@@ -1,0 +1,181 @@
+"""The index: one SQLite file for each checkout, brought up to date before every question.
+
+It holds each file's facts and which files define or use a name. Calls are resolved when they are asked about, so
+an edit costs the reading of that file alone.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from specproof.codemap import languages
+from specproof.codemap.facts import Definition, Facts, Import
+from specproof.codemap.files import Files
+from specproof.codemap.packing import Damaged, packed, unpacked
+from specproof.system import listing, locks
+
+# Raise this when a query, a language or the tables change.
+_VERSION = 1
+_SCHEMA = """
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY, path BLOB UNIQUE, size, changed, skipped, package, lines, has_errors
+);
+CREATE TABLE facts (id INTEGER PRIMARY KEY, outline, facts, names);
+CREATE TABLE names (name TEXT, is_defined INTEGER, file INTEGER, PRIMARY KEY (name, is_defined, file)) WITHOUT ROWID;
+CREATE TABLE memos (key TEXT PRIMARY KEY, value);
+"""
+_DAMAGE = (sqlite3.DatabaseError, Damaged)
+_FACTS_KEPT = 2000
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+
+
+class File(NamedTuple):
+    id: int
+    size: int
+    changed: int
+    skipped: str
+    package: str
+    lines: int
+    has_errors: bool
+
+
+def ask(database: Path, root: Path, listed: Sequence[str], progress: Progress, question: Callable[["Index"], T]) -> T:
+    """Answers from an index that matches the files. A damaged one is built again."""
+    with locks.lock(database.with_suffix(".lock")):
+        try:
+            return _ask(database, root, listed, progress, question)
+        except _DAMAGE:
+            for file in (database, Path(f"{database}-journal")):
+                file.unlink(missing_ok=True)
+        return _ask(database, root, listed, progress, question)
+
+
+def _ask(database: Path, root: Path, listed: Sequence[str], progress: Progress, question: Callable[["Index"], T]) -> T:
+    with closing(sqlite3.connect(database)) as db:
+        db.execute("PRAGMA synchronous = OFF")
+        version = db.execute("PRAGMA user_version").fetchone()[0]
+        if version != _VERSION:
+            from specproof.codemap import search
+
+            # This fails on the tables of another version, which then counts as damage.
+            db.executescript(f"BEGIN; {_SCHEMA} {search.SCHEMA} PRAGMA user_version = {_VERSION}; COMMIT;")
+        index = Index(db, root, listed)
+        index.refresh(progress)
+        return question(index)
+
+
+class Index:
+    def __init__(self, db: sqlite3.Connection, root: Path, listed: Sequence[str]) -> None:
+        self.db, self.root, self.listed = db, root, listed
+        self.known: dict[str, File] = {}
+        """Every source file, the skipped ones too."""
+        self.reread = 0
+        self._facts: dict[str, Facts] = {}
+
+    def refresh(self, progress: Progress, again: Collection[str] = ()) -> None:
+        rows = self.db.execute("SELECT path, id, size, changed, skipped, package, lines, has_errors FROM files")
+        self.known = {os.fsdecode(row[0]): File._make(row[1:]) for row in rows}
+        started = time.time_ns()
+        stamps = listing.stamps_of(self.root, (p for p in self.listed if p[p.rfind(".") :] in languages.MODULES))
+        stale = [p for p, stamp in stamps.items() if p not in self.known or self.known[p][1:3] != stamp or p in again]
+        gone = self.known.keys() - stamps.keys()
+        if stale or gone:
+            trusted = {p: stamps[p] if listing.is_settled(stamps[p][1], started) else (-1, 0) for p in stale}
+            self._update(stale, gone, trusted, progress)
+
+    @cached_property
+    def indexed(self) -> dict[str, File]:
+        return {path: file for path, file in self.known.items() if not file.skipped}
+
+    @cached_property
+    def paths(self) -> dict[int, str]:
+        return {file.id: path for path, file in self.indexed.items()}
+
+    @cached_property
+    def files(self) -> Files:
+        return Files(self.root, self.listed, {path: file.package for path, file in self.indexed.items()})
+
+    def facts(self, path: str) -> Facts:
+        if path not in self._facts:
+            if len(self._facts) >= _FACTS_KEPT:
+                self._facts.clear()
+            row = self.db.execute("SELECT facts FROM facts WHERE id = ?", (self.known[path].id,)).fetchone()
+            package, lines, has_errors, definitions, imports, calls, bindings = unpacked(row and row[0])
+            defined, imported = list(map(Definition._make, definitions)), list(map(Import._make, imports))
+            self._facts[path] = Facts(package, lines, has_errors, defined, imported, calls, bindings)
+        return self._facts[path]
+
+    def outlines(self) -> Iterator[tuple[str, Any]]:
+        """Each file's imports, the names that it offers, and those that it mentions."""
+        return ((self.paths[id], unpacked(blob)) for id, blob in self.db.execute("SELECT id, outline FROM facts"))
+
+    def defining(self, name: str) -> list[str]:
+        return self._with_name(name, True)
+
+    def using(self, name: str) -> list[str]:
+        """The files that call this name, or import it under another."""
+        return self._with_name(name, False)
+
+    def memo(self, key: str, work_out: Callable[[], T]) -> T:
+        """A plain value that is kept until a source file changes. Put whatever else it rests on in the key."""
+        if row := self.db.execute("SELECT value FROM memos WHERE key = ?", (key,)).fetchone():
+            kept: T = unpacked(row[0])
+            return kept
+        value = work_out()
+        with self.db:
+            self.db.execute("INSERT INTO memos VALUES (?, ?)", (key, packed(value)))
+        return value
+
+    def _with_name(self, name: str, is_defined: bool) -> list[str]:
+        query = "SELECT file FROM names WHERE name = ? AND is_defined = ?"
+        return sorted(self.paths[id] for (id,) in self.db.execute(query, (name, is_defined)))
+
+    def _update(
+        self, stale: Sequence[str], gone: Collection[str], stamps: dict[str, tuple[int, int]], progress: Progress
+    ) -> None:
+        from specproof.codemap import reading, search
+
+        db = self.db
+        db.execute("PRAGMA cache_size = -32000")
+        with db:
+            db.execute("DELETE FROM memos")
+            for path in (*gone, *stale):
+                if path in self.known:
+                    self._forget(self.known.pop(path).id)
+            for done, (path, read) in enumerate(reading.read_all(str(self.root), sorted(stale))):
+                progress(done, len(stale))
+                row = (*stamps[path], read.skipped, read.package, read.lines, read.has_errors)
+                id = db.execute(
+                    "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (os.fsencode(path), *row)
+                ).lastrowid
+                assert id
+                self.known[path] = File(id, *row)
+                if not read.skipped:
+                    names = packed((read.defined, read.used))
+                    db.execute("INSERT INTO facts VALUES (?, ?, ?, ?)", (id, read.outline, read.facts, names))
+                    db.executemany("INSERT INTO names VALUES (?, ?, ?)", _name_rows(id, read.defined, read.used))
+                    search.add(db, id, read.words)
+        self.reread += len(stale)
+        self._facts.clear()
+        for derived in ("indexed", "paths", "files"):
+            self.__dict__.pop(derived, None)
+
+    def _forget(self, id: int) -> None:
+        from specproof.codemap import search
+
+        if row := self.db.execute("SELECT names FROM facts WHERE id = ?", (id,)).fetchone():
+            query = "DELETE FROM names WHERE name = ? AND is_defined = ? AND file = ?"
+            self.db.executemany(query, _name_rows(id, *unpacked(row[0])))
+            search.remove(self.db, id)
+        for table in ("files", "facts"):
+            self.db.execute(f"DELETE FROM {table} WHERE id = ?", (id,))
+
+
+def _name_rows(id: int, defined: Sequence[str], used: Sequence[str]) -> list[tuple[str, bool, int]]:
+    return [(name, True, id) for name in defined] + [(name, False, id) for name in used]

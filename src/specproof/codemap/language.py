@@ -1,0 +1,83 @@
+"""What the map needs to know of a language, besides its query in `data/queries/`.
+
+A query speaks through these captures. Several patterns may match one definition, and are added together.
+
+    @definition.KIND  with @name, and any of @body (where the signature ends), @owner, @bases, @returns
+    @call             with @name, and @receiver unless the name is bare
+    @variable         with @type, @value, @items (what a loop goes through) or none of them.
+                      Also @variable.parameter, and @variable.field for a field of the enclosing type
+    @returned         an expression that the enclosing function returns
+    @import           a statement, which `Language.imports` reads
+    @package          the file's package or namespace
+
+Nothing here or in `languages/` imports tree-sitter, which a query of an unchanged index never loads.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from specproof.codemap.facts import Import
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from specproof.codemap.files import Files
+
+
+class Language:
+    name: str
+    grammar: tuple[str, str]
+    """The wheel's module, and the function in it."""
+    queries: Sequence[str]
+    family: str = ""
+    """Shared by languages that can import each other. The default is the name."""
+    self_names: Sequence[str] = ("this",)
+    super_names: Sequence[str] = ("super",)
+    constructors: Sequence[str] = ()
+    implicit_self = False
+    """A bare name may be a member of the enclosing type."""
+    shares_package = False
+    """A file sees the rest of its package without importing it."""
+    reexports = False
+    """What a file imports can be imported from it."""
+    open_types = False
+    """Members may be added to a type outside its definition."""
+
+    def imports(self, statement: Node) -> Iterable[Import]:
+        return ()
+
+    def locate(self, module: str, importer: str, files: Files) -> Sequence[str]:
+        """The files that make up a module, or none if it is not the project's."""
+        return files.in_package(importer, module)
+
+    def submodule(self, module: str, name: str) -> str:
+        """Empty if modules do not nest."""
+        return f"{module}.{name}"
+
+    def package(self, path: str, declared: str) -> str:
+        return declared
+
+    def visible_packages(self, package: str) -> Sequence[str]:
+        """Those that `shares_package` means, nearest first."""
+        return (package,)
+
+    def unbound(self, name: str) -> Import | None:
+        """What a name that nothing binds may stand for, such as the start of a fully qualified one."""
+        return None
+
+    def providers(self, path: str, files: Files) -> Sequence[str]:
+        """The files whose definitions of kind `fixture` supply a parameter of the same name."""
+        return ()
+
+    def kind(self, node: Node, captured: str) -> str:
+        """Reading a `property` gives its result, without a call."""
+        return captured
+
+    def is_exported(self, node: Node, name: str, signature: str) -> bool:
+        return "private" not in signature.partition(name)[0].split()
+
+
+def text_of(node: Node | None) -> str:
+    return node.text.decode("utf-8", "replace") if node and node.text else ""

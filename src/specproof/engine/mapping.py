@@ -1,0 +1,70 @@
+"""Opening the code map. It loads no parser and no record unless a file has changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from specproof.codemap import index
+from specproof.codemap.resolve import Resolver
+from specproof.engine.project import Project
+from specproof.store.layout import CONFIG, FOLDER
+
+if TYPE_CHECKING:
+    from specproof.codemap.graph import Graph
+    from specproof.codemap.history import History
+    from specproof.codemap.risk import Risks
+    from specproof.model.test_files import TestFiles
+
+T = TypeVar("T")
+
+
+class CodeMap:
+    """All that is known about the checkout's code. Each part is worked out when it is first needed."""
+
+    def __init__(self, project: Project, current: index.Index) -> None:
+        self.project, self.index = project, current
+        self.resolver = Resolver(current)
+
+    @cached_property
+    def graph(self) -> Graph:
+        from specproof.codemap.graph import Graph
+
+        return Graph(self.index)
+
+    @cached_property
+    def history(self) -> History:
+        from specproof.codemap.history import History
+
+        layout = self.project.layout
+        return History(self.project.repository, layout.local / "cache" / f"history-{layout.checkout}")
+
+    @cached_property
+    def tests(self) -> TestFiles:
+        from specproof.model.test_files import TestFiles
+        from specproof.store import config
+
+        layout = self.project.layout
+        extra = config.load(layout).test.paths if (layout.root / CONFIG).exists() else ()
+        return TestFiles(self.index.known, (), "", extra)
+
+    @cached_property
+    def risks(self) -> Risks:
+        from specproof.codemap.risk import Risks
+
+        return Risks(self.index, self.graph, self.history, self.tests)
+
+
+def ask(project: Project, question: Callable[[CodeMap], T]) -> T:
+    """`question` is asked again if the index turns out to be damaged, so it must change nothing."""
+    layout = project.layout
+    layout.prepare()
+    listed = [path for path in project.snapshots.listed() if not path.startswith(f"{FOLDER}/")]
+
+    def progress(done: int, total: int) -> None:
+        if total > 50 and not done % 20:
+            project.listener.doing("Reading the code", done, total)
+
+    database = layout.local / "cache" / f"map-{layout.checkout}.db"
+    return index.ask(database, layout.root, listed, progress, lambda current: question(CodeMap(project, current)))
