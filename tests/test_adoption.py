@@ -92,6 +92,9 @@ def test_the_trace_threshold_warns_by_default_and_blocks_until_a_person_chooses(
         ("building-up", ""),
         ("debt", debt),
     ]
+    project("start", debt)
+    assert "step.unmet" in project("submit", debt, exit=1).codes
+    project("release", debt)
     assert "the release is due" in project.text("trace")
 
     project.configure("trace.mode=strict", "trace.ignore=old.py,more.py", "trace.threshold=10")

@@ -202,3 +202,22 @@ def test_each_kind_of_criterion_can_be_waived_under_way_and_the_waiver_undone(pr
     assert project.status(id) == "review" and debt not in project("list", "--all").raw
     project("approve", f"{id}.AC5", "--yes")
     assert [c["state"] for c in project("ship").data["tickets"][0]["criteria"]] == ["holds", *["waived"] * 3, "holds"]
+
+
+def test_debt_that_needs_no_change_can_be_closed_and_debt_that_is_moot_is_dropped(plain):
+    id = plain.feature("--ac", "(manual) reads well", "--ac", "(manual) looks well", "--ac", "(command: `true`) runs")
+    plain("run", "--worker-cmd", "touch a", exit=3)
+    paid, moot = (plain("approve", f"{id}.AC{n}", "--waive", "later", "--yes").data["debt"] for n in (1, 2))
+    assert [c["proven"] for c in plain("ship").data["tickets"][0]["criteria"]] == [False, False, True]
+    plain("start", paid)
+    plain("submit", paid, exit=3)
+    plain("approve", f"{paid}.AC1", "--yes")
+    assert "for good" in plain("drop", moot).about("debt.dropped")
+    plain("reopen", moot)
+    saved = {plain.file_of(moot): plain.read(plain.file_of(moot))}
+    plain.write(dict.fromkeys(saved))
+    assert moot in plain("check", exit=1).about("graph.dangling")
+    plain.write(saved)
+    amend(plain, id, "- AC2 (manual): looks well\n", "")
+    plain("approve", id, "--yes")
+    assert statuses(plain, paid, moot) == ["done", "dropped"]

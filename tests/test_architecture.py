@@ -103,6 +103,11 @@ def test_every_fault_is_reported_at_once_with_its_line_and_nothing_is_approved(p
         ("modules:\n\tMOD-a: x", "tabs"),
         ("[" * 5000, "nested"),
         ("modules:\n- MOD-a", "no `-`"),
+        ("summary: Fixes #12", "starts a comment"),
+        ("out_of_scope: [a web interface]", "does not read as a path"),
+        ("decisions:\n  DEC-1: {text: Reads, then writes}", "value with a comma"),
+        ("```yaml\nsummary: x\n```", "code fence"),
+        (CLEAN.replace("file: calc.py", "file: '*.py'"), "the one file"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_told_why(plain, content, cause):
@@ -183,3 +188,15 @@ def test_a_request_of_any_shape_waits_even_where_there_is_no_architecture(plain,
     assert "half" in plain("run", "--worker-cmd", worker, exit=3).about("contract.requested") and not plain.has("a")
     plain("approve", id, "--yes")
     assert plain("run", "--worker-cmd", worker).data["status"] == "done"
+
+
+def test_a_request_must_name_a_real_entry_and_may_move_it_to_another_module(designed):
+    id = designed.new()
+    asks = [
+        f"answer(contract_requests=[{{'interface': {name!r}, 'new_file': 'cli/half.py'}}])"
+        for name in ("INT-haf", "half")
+    ]
+    designed("run", "--worker-cmd", designed.worker(*asks), exit=3)
+    assert "such as INT-half" in designed.calls()[1]["packet"]
+    designed("approve", id, "--yes")
+    assert 'module: "MOD-cli"' in designed.read(FILE) and designed("architecture").data["approved"]

@@ -198,3 +198,10 @@ def test_undoing_a_committed_ship_is_committed(granted):
     granted("submit", "-m", "edit")
     granted("ship")
     assert granted("undo").data["commit"] and granted.git("status", "--porcelain") == ""
+
+
+def test_a_file_that_kept_its_lf_under_a_crlf_rule_is_committed(make):
+    project = make({}, "--git", "commit", base={".gitattributes": "*.txt text eol=crlf\n", "a.txt": "one\ntwo\n"})
+    id = project.started()
+    project.write({"a.txt": "one\n2\n"})
+    assert project("submit", id).data["commit"] and project.git("show", "HEAD:a.txt") == "one\n2"

@@ -160,3 +160,70 @@ def test_two_amendments_of_one_spec_both_survive_or_show_their_conflict(project,
     kept = ("a() gives 1", "a() gives 2") if merge == "both survive" else ("a() gives 2", "a() gives 1")
     assert changes == {("AC1", *kept), ("AC3", "c() gives 1", "renamed() gives 1")}
     project("check")
+
+
+def test_a_criterion_is_superseded_only_once_its_whole_replacement_has_landed(project):
+    old = shipped(project, "a")
+    _, (first, second) = planned(project, "b", "c", more=("--supersedes", f"{old}.AC1"))
+    for id, name, ended in ((first, "b", 0), (second, "c", 1)):
+        build(project, id, name)
+        assert project("spec").data["counts"]["ended"] == ended
+
+
+def test_a_rewritten_test_is_linked_again_by_superseding_and_adopting(project):
+    old = shipped(project, "a")
+    project.write({"tests/test_a.py": "from a import a\n\n\ndef test_one():\n    assert a() + 1 == 2\n"})
+    assert f"the tests of {old}.AC1" in project("check", exit=1).about("change.untraced")
+    project("approve", project("submit", "-m", "rewrite", exit=3).data["id"], "--yes")
+    new = project.new("Again", "--supersedes", f"{old}.AC1", "--ac", criterion("a"))
+    project("adopt", new, "--proves", "AC1=test_one", "--yes")
+    assert "approval.refused" in project("reject", new, exit=1, env=AGENT).codes
+    project("ship")
+
+
+def test_an_agent_cannot_take_back_or_reword_what_has_shipped(project):
+    id = project.new("a", "--ac", criterion("a"))
+    build(project, id, "a")
+    project("ship", env=AGENT)
+    for command in (("undo",), ("reject", id)):
+        assert "approval.refused" in project(*command, exit=1, env=AGENT).codes
+    amend(project, id, criterion("a"), criterion("b"))
+    assert "spec.changed" in project("show", id).codes
+    project("reopen", id, env=AGENT)
+    assert f"{id}.AC1" in build(project, id, "b", exit=3).about("spec.superseded")
+
+
+def test_a_landed_criterion_is_checked_whatever_its_ticket_says_and_whatever_ships(make):
+    project = make(base={"notes.txt": ""})
+    feature = project.feature("--ac", "(command: `test -e flag`) flagged", "--ac", "(manual) later")
+    slice = project.new("Flag", "--parent", feature, "--covers", "AC1")
+    project("run", slice, "--worker-cmd", "touch flag")
+    project.write({"flag": None})
+    other = project("submit", "-m", "unflag").data["id"]
+    project("set", slice, "covers=", env=AGENT)
+    for shipping in ((), (other,)):
+        assert f"{feature}.AC1" in project("ship", *shipping, exit=1).about("proof.missing")
+
+
+def test_with_only_an_exit_code_a_criterion_goes_with_its_test_file(make):
+    project = make(
+        {},
+        "--test",
+        "sh run.sh",
+        base={"run.sh": "for t in tests/*.sh; do sh $t || exit 1; done", "tests/test_a.sh": "true"},
+    )
+    id = project.started("--ac", "b exists")
+    project.write({"b": "", "tests/test_b.sh": "test -e b"})
+    project("submit", id)
+    project("ship")
+    project.write({"b": None, "tests/test_b.sh": None})
+    assert "gone: tests/test_b.sh" in project("spec", exit=1).about("proof.missing")
+
+
+def test_rejecting_the_rework_of_an_amendment_keeps_what_had_shipped(project):
+    id = shipped(project, "a")
+    amend(project, id, criterion("a"), criterion("a", 2))
+    project("approve", id, "--yes")
+    build(project, id, "a", 2, exit=3)
+    project("reject", id)
+    assert "return 1" in project.read("a.py") and project("spec").data["counts"]["holds"] == 1

@@ -191,3 +191,15 @@ def test_switching_branch_moves_the_old_code(plain):
     plain.git("switch", "-q", "main")
     plain.write({"other.txt": "changed\n"})
     assert plain("submit", id).data["files"] == ["other.txt"]
+
+
+def test_what_landed_on_another_branch_is_not_part_of_the_old_code(plain):
+    plain("config", "git=commit")
+    id = plain.started()
+    plain.commit_all("ticket")
+    plain.git("switch", "-qc", "hotfix")
+    plain.write({"hot.txt": "fix\n"})
+    plain("submit", "-m", "hotfix", "--path", "hot.txt")
+    plain.git("switch", "-q", "main")
+    plain.write({"notes.txt": "changed\n"})
+    assert plain("submit", id).data["files"] == ["notes.txt"]

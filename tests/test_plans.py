@@ -6,8 +6,9 @@ import pytest
 from scratch import AGENT
 from slices import planned
 
-from specproof.model import outline
+from specproof.model import outline, planning
 from specproof.model.card import DIMENSIONS
+from specproof.model.problems import Malformed
 
 OUTLINE = """\
 # Plan
@@ -29,6 +30,9 @@ AS_TYPED = {
     "by title": OUTLINE.replace("after: 1", "Depends on: Save, then load").replace("1. ", "").replace("2. ", ""),
     "in words": OUTLINE.replace("AC1, AC2", "AC1 and AC2.\nafter: none").replace("1. S", "Slice 1: S").replace(": 1\n", ": slice 1\n"),
     "a range, a rule and a list": OUTLINE.replace("AC1, AC2", "AC1-AC2\n---").replace("covers: AC3", "covers:\n  - `AC3`\n"),
+    "in a chat's fence": f"```markdown\n{OUTLINE}```\n".replace("## ", "##\xa0"),
+    "wrapped, and in a table": OUTLINE.replace("AC1, AC2", "AC1,\n  AC2").replace("covers: AC3", "| Covers | AC3 |"),
+    "numbered in parts": OUTLINE.replace("1. S", "1.1 S").replace("2. S", "1.2 S").replace("after: 1", "Prerequisites:\n\n- 1.1"),
     "with an example": OUTLINE + "```\n## not a slice\ncovers: AC9\n```\n",
 }  # fmt: skip
 CLEAN_REVIEW = "".join(f"{name}: ok\n" for name in DIMENSIONS)
@@ -182,7 +186,7 @@ def test_an_initializer_is_shown_before_it_runs_and_overwrites_nothing(plain):
     for bad, cause in (
         ("echo x > half && false", "failed"),
         ("no-such-program", "install"),
-        ("touch x", "no package manifest"),
+        ("true", "made no file"),
     ):
         assert cause in plain("scaffold", "--command", bad, "--yes", exit=1).about("scaffold.failed")
     assert plain.contents() == before
@@ -195,4 +199,37 @@ def test_an_initializer_is_shown_before_it_runs_and_overwrites_nothing(plain):
         "specproof approve config",
     )
     plain("undo", 2)
-    assert not plain.has("Cargo.toml") and plain.read(".gitignore") == "mine"
+    assert plain.contents() == before
+
+
+def test_an_outline_loses_no_limit_and_no_text_in_silence(plain, feature):
+    text = "Use no pandas.\n## A\ncovers: AC1-AC3\nforbidden: old/,\n  vendor/\npaths: `a b.py` (new), tests/\n"
+    done = plan(plain, feature, text)
+    shown = plain("show", done.data["created"][0]).data
+    assert (shown["forbid"], shown["paths"]) == (["old/", "vendor/"], ["a b.py", "tests/"])
+    assert "-:1: text under no ticket" in done.about("outline.unused")
+    assert f"specproof drop {shown['id']}" in plan(plain, feature, text.replace("## A", "## B")).about("plan.kept")
+    for key in ("forbid: a/ b/", "- path: where it goes", "Requires: 1"):
+        assert "does not read as a path" in plan(plain, feature, f"## C\ncovers: AC1\n{key}", exit=1).about(
+            "outline.malformed"
+        )
+    assert "one level" in plan(plain, feature, "## 1. C\ncovers: AC1\n### 2. D\nafter: 1", exit=1).about(
+        "outline.malformed"
+    )
+
+
+def test_a_review_passes_with_remarks_but_not_with_a_reservation_or_a_loose_finding():
+    for verdict in ("ok - all are covered", "OK (each is vertical)", "✅ ok", "no findings", "n/a"):
+        assert planning.findings_in("Here is my review:\n" + CLEAN_REVIEW.replace("ok", verdict)) == {}
+    for verdict in ("ok\n  - except that 2 needs 3", "none of them is small"):
+        assert list(planning.findings_in(CLEAN_REVIEW.replace("order: ok", f"order: {verdict}"))) == ["order"]
+    with pytest.raises(Malformed, match="no verdict"):
+        planning.findings_in(CLEAN_REVIEW + "Blocking: the migration drops a table.")
+
+
+def test_new_steps_replace_all_of_the_old_ones():
+    ticket = "---\nid: x\n---\nWhy.\n"
+    first = "## Data\n1. Add it:\n   1. open\n   ```\n# writer\n   ```\n   Check: a\n".replace("\n# w", "\n   # w")
+    assert list(outline.unchecked_steps(first)) == [] and list(outline.unchecked_steps(f"{first}**2.** More"))
+    detailed = outline.with_steps(ticket, first) + "## Notes\nMine.\n"
+    assert outline.with_steps(detailed, "1. b") == f"{ticket}\n## Steps\n1. b\n\n## Notes\nMine.\n"

@@ -32,6 +32,7 @@ DAMAGE = {
     "the journal": lambda project, id: project.write({newest(project, f"{PRIVATE}/journal/*.json"): ""}),
     "the last landing": lambda project, id: project.write({f"{PRIVATE}/landed.json": "[]"}),
     "a record": lambda project, id: project.write({newest(project, ".specproof/records/*receipt*"): "<<<<<<<"}),
+    "a deleted receipt": lambda project, id: project.write({newest(project, ".specproof/records/*receipt*"): None}),
     "a half-written ticket": lambda project, id: project.write({".specproof/tickets/.t-x.md.specproof-tmp": "---"}),
     "lost snapshots": lambda project, id: shutil.rmtree(project.root / LOCAL / "snapshots.git"),
     "snapshots cut short": truncate_objects,
@@ -50,11 +51,12 @@ def test_doctor_finds_damage_and_mends_it_so_that_work_goes_on(plain, what):
     plain.write({"other.txt": "under way\n"})
     DAMAGE[what](plain, id)
     assert plain("doctor", exit=1).next in ("specproof doctor --fix", "specproof install")
-    assert plain("doctor", "--fix").data["mended"]
+    mended = plain("doctor", "--fix")
+    assert mended.data["mended"]
     plain("doctor")
     assert (plain.read("other.txt"), plain.status(landed)) == ("under way\n", "done")
     if plain.status(id) == "todo":
-        plain("start", id, "--from", "HEAD")
+        plain(*mended.next.split()[1:])
     assert "other.txt" in plain("submit", id).data["files"]
     assert set(plain("ship").data["shipped"]) == {landed, id}
 
@@ -138,3 +140,9 @@ def test_migrations_run_in_order_from_a_documents_own_format(monkeypatch):
     assert names == ["x config1 config2", "x config2", "x"]
     with pytest.raises(Malformed, match="newer"):
         formats.upgraded("record", {"format": 4}, 1)
+
+
+def test_an_index_that_was_cut_short_mends_itself(plain):
+    id = plain.started()
+    plain.write({"notes.txt": "changed\n", f"{PRIVATE}/index": (plain.root / PRIVATE / "index").read_bytes()[:200]})
+    assert plain("doctor", "--fix").data["mended"] == [] and plain("submit", id).data["files"] == ["notes.txt"]

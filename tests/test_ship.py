@@ -167,3 +167,32 @@ def test_the_projects_rules_name_commits_and_branches(origin, plain):
     origin.git("branch", "-m", "main", "trunk")
     plain.git("branch", "-m", "trunk")
     assert plain("ship", "--push").data["branch"] == "work/use-id-braces"
+
+
+def test_a_gates_debt_is_opened_once_and_closes_only_when_the_gate_passes(plain):
+    plain.configure("check.lint=test -e clean")
+    debts = set()
+    for text in ("a", "b"):
+        land(plain, text)
+        debts.add(plain("approve", "lint", "--waive", "later", "--yes").data["debt"])
+        plain("ship")
+    [debt] = debts
+    plain("start", debt)
+    assert "still fails" in plain("submit", debt, exit=1).about("gate.failed")
+    plain.configure("check.lint=true")
+    plain("submit", debt)
+    plain("ship")
+
+
+def test_a_ship_is_not_committed_or_tagged_ahead_of_its_code_or_its_record(origin, plain):
+    plain.write({"notes.txt": "mine\n"})
+    id = plain.started()
+    plain.write({"notes.txt": "the ticket's\n"})
+    assert "commit.parked" in plain("submit", id).codes
+    assert "without the code" in plain("ship").about("commit.parked") and plain.git("log", "--format=%s") == "start"
+    plain.git("commit", "-qam", "by hand")
+    plain("config", "git=read")
+    assert plain("ship", "--tag", "v1", exit=1).next == "specproof commit, then: specproof ship --tag v1"
+    plain("commit")
+    plain("ship", "--tag", "v1")
+    assert "-ship-" in plain.git("ls-tree", "-r", "v1")

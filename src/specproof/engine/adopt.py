@@ -4,13 +4,15 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from specproof.engine import approve, criteria, overview, people, settings, verify
+from msgspec.structs import replace
+
+from specproof.engine import approve, criteria, overview, parents, people, settings, verify
 from specproof.engine.bench import Bench
 from specproof.engine.decision import Decision
 from specproof.engine.project import Project
 from specproof.model import regression
 from specproof.model.board import Board
-from specproof.model.card import LANDED
+from specproof.model.card import ADOPTED, LANDED
 from specproof.model.operation import ClaimEdit
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.proof import Link, Proof, matching
@@ -80,7 +82,7 @@ def _classify(project: Project, board: Board, id: str, proves: Mapping[str, Sequ
                 (Receipt if is_closing else Adoption)(
                     ticket=member,
                     title=card.title,
-                    worker="adopted",
+                    worker=ADOPTED,
                     old_source=source,
                     new_source=source,
                     checked_by=report.source if any(proof.links for proof in proofs) else "exit code",
@@ -89,7 +91,18 @@ def _classify(project: Project, board: Board, id: str, proves: Mapping[str, Sequ
                     adopted_files=tuple(files),
                 )
             )
-        slices.append({"id": member, "title": card.title, "state": state, "criteria": list(map(_view, findings))})
+        if is_closing:
+            # The person who records the adoption is shown what it supersedes.
+            made[-1] = replace(parents.completed_receipt(board, made[-1]), supersedes_unasked=())
+        slices.append(
+            {
+                "supersedes": list(card.supersedes),
+                "id": member,
+                "title": card.title,
+                "state": state,
+                "criteria": list(map(_view, findings)),
+            }
+        )
 
     def settle(latest: Board) -> dict[str, ClaimEdit]:
         if _open_criteria(project, latest, id) != owed:

@@ -51,7 +51,8 @@ def approved(project: Project, board: Board) -> tuple[Entry, ...]:
 
 def files(project: Project) -> list[str]:
     root = project.layout.root
-    found = (path for path in (root / ARCHITECTURE).rglob("*") if path.name[0] not in ".#~")
+    everything = (*(root / ARCHITECTURE).rglob("*"), *root.glob(f"{ARCHITECTURE}.*"))
+    found = (path for path in everything if path.name[0] not in ".#~")
     return sorted(path.relative_to(root).as_posix() for path in found if path.name.lower().endswith(_SUFFIXES))
 
 

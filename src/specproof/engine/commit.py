@@ -91,7 +91,7 @@ def _commit(
         assert operation.commit
         name = listing(operation.tickets, 1) or operation.kind
         if only not in (None, operation.number):
-            held_back |= dict.fromkeys(landing.paths, name)
+            held_back |= {} if landing.has_left else dict.fromkeys(landing.paths, name)
             continue
         if landing.has_left:
             message = f"{name} is not committed, because its change is no longer in the checkout"
@@ -101,6 +101,8 @@ def _commit(
         try:
             if landing.absent:
                 raise CannotCommit(f"its change to {listing(sorted(landing.absent))} is no longer in the checkout")
+            if operation.kind == "ship" and held_back:
+                raise CannotCommit(f"it would record {listing(dict.fromkeys(held_back.values()))} without the code")
             if overlap := sorted(landing.paths & held_back.keys()):
                 raise CannotCommit(f"it builds on {held_back[overlap[0]]}'s uncommitted change to {listing(overlap)}")
             own_files = _own_files(project, board, operation, later)

@@ -1,14 +1,17 @@
 """A worker's request to change a contract. Nothing of its work is written until a person has ruled on it."""
 
+import difflib
+
 from specproof.engine import architecture
 from specproof.engine.decision import Decision
 from specproof.engine.project import Project
-from specproof.model.architecture import Request
+from specproof.model.architecture import CONTRACTS, Request
 from specproof.model.board import Board
 from specproof.model.claim import Claim
 from specproof.model.operation import ClaimEdit, Edit
-from specproof.model.problems import Problem, Refusal, refuse
+from specproof.model.problems import Problem, Refusal, listing, refuse
 from specproof.model.records import AnyRecord, Architecture, Ruling
+from specproof.model.scope import matches_any
 from specproof.store import claims, text
 
 
@@ -19,9 +22,15 @@ def rulings(project: Project, board: Board, id: str) -> list[Ruling]:
 def problems(project: Project, board: Board, claim: Claim) -> list[Problem]:
     """Asking again for what was refused is the worker's fault. Asking for what was granted is harmless."""
     id, entries = claim.terms.ticket, architecture.approved(project, board)
-    found = []
+    contracts, found = [entry for entry in entries if entry.registry in CONTRACTS], []
     for request, ruling in _with_rulings(project, board, claim):
         asked = request.describe(request.target(entries))
+        if ruling is None and contracts and request.interface and request.changes and not request.target(contracts):
+            close = difflib.get_close_matches(request.interface, [entry.id for entry in contracts], 3, 0.5)
+            message = f"a contract request names {request.interface!r}, which is no single locked entry"
+            return [
+                Problem("worker.result", message, f"name it by its id, such as {listing(close) or contracts[0].id}")
+            ]
         if ruling is None:
             step = f"specproof approve {id}"
             message = f"{id} asks to change a contract, and nothing of it is written yet: {asked}"
@@ -80,5 +89,11 @@ def _edits(project: Project, board: Board, requests: tuple[Request, ...]) -> dic
         placed = next(placed for placed in reading.placed if placed.entry is entry)
         saved = text.read(project.layout.root / placed.file, architecture.MAX_BYTES)
         latest = str(edits[placed.file].after) if placed.file in edits else saved
-        edits[placed.file] = Edit(saved, architecture_text.edit(latest, placed, request.changes))
+        owners = [
+            other.id
+            for other in reading.entries
+            if other.registry == "modules" and matches_any(request.file, other.paths)
+        ]
+        moved = {"module": owners[0]} if request.file and owners and entry.module not in owners else {}
+        edits[placed.file] = Edit(saved, architecture_text.edit(latest, placed, request.changes | moved))
     return edits

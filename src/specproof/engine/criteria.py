@@ -36,13 +36,15 @@ def proofs_of(project: Project, board: Board, id: str) -> dict[str, list[Proof]]
 
 
 def standing_view(standing: Standing, *, holds: bool) -> Data:
-    state = "ended" if standing.ended else "holds" if holds else "waived" if standing.waiver else "broken"
+    state = "ended" if standing.ended else "waived" if standing.waiver else "holds" if holds else "broken"
     data = view(standing.criterion.id, standing.criterion, standing.proofs, state != "waived")
     freshness = {"holds": "fresh", "broken": "failing"}.get(state, "")
     return data | {"state": state, "holds": state == "holds", "freshness": freshness} | fate(standing)
 
 
 def fate(standing: Standing | None) -> Data:
+    if standing and standing.ending:
+        return {"ending": f"superseded by {standing.ending}, if a person approves"}
     if standing and standing.ended:
         return {"ended": standing.ended}
     return {"waived": standing.waiver.reason, "debt": standing.waiver.debt} if standing and standing.waiver else {}
@@ -78,6 +80,12 @@ class TestTrail:
                 self.linked = {record.roster.renamed.get(function, function) for function in self.linked}
             proofs = record.proofs if isinstance(record, Receipt) else ()
             self.linked.update(function_of(link.test) for proof in proofs for link in proof.links)
+
+    def is_gone(self, file: str, report: Report, renamed: Mapping[str, str]) -> bool:
+        """For a runner that names no single test, where files stand in for tests."""
+        for renames in (*self._renames, renamed):
+            file = renames.get(file, file)
+        return report.source == "exit code" and file not in report.files
 
     def unproven_now(self, proofs: Sequence[Proof], report: Report, renamed: Mapping[str, str]) -> dict[str, str]:
         """What became of each linked test that does not pass in `report`. A retired one counts if none is left."""

@@ -11,7 +11,7 @@ from specproof.model.records import AnyRecord
 
 AMEND = "amend"
 _LINES_SHOWN = 100
-_SHOWN_WHOLE = ("spec", "amendment", "architecture", "adoption")
+_SHOWN_WHOLE = ("spec", "adoption")
 
 
 class Options(NamedTuple):
@@ -68,7 +68,7 @@ class Decision(NamedTuple):
 
     def view(self) -> Data:
         lines, rest = self.lines, len(self.lines) - _LINES_SHOWN
-        if rest > 0 and self.kind not in _SHOWN_WHOLE:
+        if rest > 0 and self.kind not in _SHOWN_WHOLE and not self.word:
             lines = [*lines[:_LINES_SHOWN], f"and {rest:,} more"]
         data = {"kind": self.kind, "subject": self.subject, "title": self.title, "lines": lines, "word": self.word}
         return data | dict(self.details)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from specproof.engine import architecture, attempt, claims, commit, install, overview, packet, parents, settings
 from specproof.engine.project import Project
-from specproof.model.card import IN_PLACE, LANDED
+from specproof.model.card import CLOSED, IN_PLACE, LANDED
 from specproof.model.claim import Claim
 from specproof.model.operation import ClaimEdit, Operation
 from specproof.model.problems import Data, Outcome, Problem, Refusal, bounded, listing
@@ -33,12 +33,18 @@ def doctor(project: Project | None, *, fix: bool = False) -> Outcome:
     """Open the project without recovering it, since that may be what is broken."""
     mended: list[Data] = []
     problems: list[Problem] = []
+    released: list[str] = []
     if project:
         index.refuse_newer_config(project.layout)
         project.refuse_workers()
         with project.verifying():
+            held = project.board().holds
             for examine in _EXAMINATIONS:
                 problems += _examine(project, examine, mended if fix else None)
+        board = project.board()
+        released = [
+            id for id in held if id not in board.holds and board.status.get(id) not in (None, *CLOSED, "review")
+        ]
     hosts = install.examine(project)
     if fix and project and any(problem.next == "specproof install" for problem in hosts.problems):
         problems += _examine(project, _stale_host_files, mended)
@@ -46,7 +52,7 @@ def doctor(project: Project | None, *, fix: bool = False) -> Outcome:
     problems = bounded(
         list({problem.message: problem for problem in [*problems, *hosts.problems][::-1]}.values())[::-1]
     )
-    steps = [problem.next for problem in problems]
+    steps = [*(problem.next for problem in problems), *(f"specproof start {id} --from HEAD" for id in released)]
     return hosts._replace(
         data=hosts.data | {"mended": mended},
         next=FIX if FIX in steps else steps[0] if steps else hosts.next,
@@ -105,6 +111,21 @@ def _damaged_records(project: Project) -> Iterator[Fault]:
             restore = _way_to_restore(project, file)
             step = "restore it" if restore else "there is no good copy here; fetch one, or delete it if it is a stray"
             yield Fault(problem._replace(next=step), restore)
+
+
+def _deleted_receipts(project: Project) -> Iterator[Fault]:
+    """A receipt takes its change along to a stash or another branch, so one whose change is here was deleted."""
+    journal, trees = project.journal, project.trees
+    for operation in journal.unsettled() if project.snapshots.follows_repository else journal.since(0):
+        gone = [
+            record for record in operation.records if not (project.layout.root / records.file_of(record.id)).exists()
+        ]
+        if gone and operation.kind == "land" and (change := operation.change) and change.before != change.after:
+            source = project.snapshots.take().source
+            if trees.merge(change.before, source, change.after) == (source, []):
+                for record in gone:
+                    problem = Problem("record.malformed", f"{records.file_of(record.id)} was deleted", "restore it")
+                    yield Fault(problem, partial(records.save, project.layout, record))
 
 
 def _way_to_restore(project: Project, file: str) -> Callable[[], None] | None:
@@ -210,6 +231,7 @@ _EXAMINATIONS = (
     _damaged_snapshots,
     _interrupted,
     _damaged_records,
+    _deleted_receipts,
     _abandoned_workspaces,
     _stale_claims,
     _unclosed_parents,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from specproof.engine import architecture, criteria, landing, living, settings, suite, trace, untraced, verify
+from specproof.engine import architecture, criteria, landing, living, overview, settings, suite, trace, untraced, verify
 from specproof.engine.bench import Bench
 from specproof.engine.living import Standing
 from specproof.engine.project import Project
@@ -12,9 +12,10 @@ from specproof.model import regression
 from specproof.model.board import Board
 from specproof.model.card import CLOSED
 from specproof.model.config import COMMAND_GATES
-from specproof.model.problems import Data, Problem, count, listing
+from specproof.model.problems import Data, Problem, listing
 from specproof.model.results import function_of
 from specproof.model.terms import criteria_of
+from specproof.model.test_files import is_test_module
 from specproof.store import config as config_file
 
 APPROVE_TESTS = "specproof approve tests"
@@ -33,7 +34,9 @@ class Gate(NamedTuple):
 class Inspection:
     """Make one inside `verifying`. `ids` are the landed tickets that would ship."""
 
-    def __init__(self, project: Project, board: Board, ids: Sequence[str], *, fresh: bool = False) -> None:
+    def __init__(
+        self, project: Project, board: Board, ids: Sequence[str], *, fresh: bool = False, is_published: bool = False
+    ) -> None:
         self._project, self._board, self._ids, self._fresh = project, board, ids, fresh
         self.config = config_file.load(project.layout)
         self.gates: dict[str, Gate] = {}
@@ -41,8 +44,9 @@ class Inspection:
         self.tickets: list[Data] = []
         self.tests: Tests | None = None
         self.traced: float = 0
+        self.loose_files: list[str] = []
         self.untraced = untraced.commits(project, board)
-        self._inspect_records()
+        self._inspect_records(overview.unshipped(board) if is_published else ids)
         # An unapproved command is never run.
         if not self.gates["config"].problems:
             self._inspect_source()
@@ -51,15 +55,22 @@ class Inspection:
     def problems(self) -> list[Problem]:
         return list(dict.fromkeys(problem for gate in self.gates.values() for problem in gate.problems))
 
-    def _inspect_records(self) -> None:
+    def _inspect_records(self, leaving: Sequence[str]) -> None:
+        """A push takes all that has landed with it, whichever ticket is named."""
         project, board = self._project, self._board
         in_review = [id for id in board.receipts if board.status[id] == "review"]
-        lineage = {card.id: card for id in self._ids for card in board.lineage(id)}
+        lineage = {card.id: card for id in leaving for card in board.lineage(id)}
+        orphans = [card.id for card in lineage.values() if card.parent and card.parent not in board.cards]
         # A dependency that never landed belongs to a slice that was adopted.
         taken_back = {fact.ticket for fact in board.all_facts if fact.kind == "receipt"} - board.receipts.keys()
         self.gates = {
             "config": Gate(settings.unapproved(project, board, self.config)),
-            "specs": Gate([problem for card in lineage.values() if (problem := board.spec_problem(card))]),
+            "specs": Gate(
+                [
+                    *filter(None, map(board.spec_problem, lineage.values())),
+                    *(p for id in orphans for p in board.obstacles(id)),
+                ]
+            ),
             "order": Gate(
                 [
                     Problem("ticket.waiting", f"{id} depends on {dep}, which is open again", f"specproof show {dep}")
@@ -86,10 +97,8 @@ class Inspection:
             if command := self.config.get(f"check.{gate}"):
                 self.gates[gate] = self._command(bench, gate, command)
         self._trace(bench.checkout.source, known)
-        if self.untraced:
-            commits = listing((f"{commit['commit'][:7]} {commit['subject'][:60]}" for commit in self.untraced), 5)
-            message = f"{count(len(self.untraced), 'commit')} since the last ship went through no ticket: {commits}"
-            self.warnings.append(Problem("commit.untraced", message, "the gates judge that code too; nothing to mend"))
+        self.loose_files = untraced.files(project, bench.checkout)
+        self.warnings += untraced.warnings(self.untraced, self.loose_files, known.values())
 
     def _architecture(self, source: str) -> None:
         project, board = self._project, self._board
@@ -131,13 +140,13 @@ class Inspection:
             self.tickets.append(
                 {"id": id, "title": board.cards[id].title, "criteria": views, "verification": verification}
             )
+        # Their code is in the tree, whatever is being shipped and whatever their tickets say now.
         for standing in known.values():
-            if standing.is_shipped:
-                holding(standing)
+            holding(standing)
         live = [standing for name, standing in known.items() if name in problems and not standing.ended]
         waived = [standing for standing in live if standing.waiver]
         held = sum(not problems[standing.criterion.name] for standing in live if not standing.waiver)
-        excused = {standing.criterion.name for standing in waived}
+        excused = {standing.criterion.name for standing in live if standing.waiver or standing.ending}
         self.gates["criteria"] = Gate(
             [problem for name, problem in problems.items() if problem and name not in excused],
             f"{held:,} of {len(live):,} hold" + f", {len(waived)} waived" * bool(waived) if live else "none to check",
@@ -148,8 +157,8 @@ class Inspection:
         live = [standing for standing in known.values() if not standing.ended]
         excused = {function for standing in live if standing.waiver for function in standing.functions}
         excused -= {function for standing in live if not standing.waiver for function in standing.functions}
-        comparison.old_failures.extend(test for test in comparison.new_failures if function_of(test) in excused)
-        comparison.new_failures[:] = [test for test in comparison.new_failures if function_of(test) not in excused]
+        for failures in (comparison.new_failures, comparison.old_failures):
+            failures[:] = [test for test in failures if function_of(test) not in excused]
         before = tests.failed_outside_before
         self.gates["tests"] = Gate(regression.failure_problems(report, comparison, failed_outside_before=before))
         self.warnings += regression.old_failure_warnings(report, comparison, failed_outside_before=before)
@@ -196,7 +205,12 @@ def breach(tests: Tests, standing: Standing, *, fresh: bool = False) -> Problem 
         return Problem("proof.missing", f"{criterion.name} was never proven", f"specproof show {criterion.ticket}")
     if criterion.kind == "command":
         return verify.command_problem(tests.bench, tests.bench.checkout.source, criterion.name, criterion, fresh=fresh)
-    if not (lost := tests.trail.unproven_now(standing.proofs, tests.report, tests.comparison.renamed)):
+    trail, report, renamed = tests.trail, tests.report, tests.comparison.renamed
+    lost = trail.unproven_now(standing.proofs, report, renamed)
+    if any(proof.strength == "exit_code" for proof in standing.proofs):
+        written = [f for r in standing.receipts for f in r.files if is_test_module(f) and f not in r.roster.gone]
+        lost |= dict.fromkeys(written, "gone") if all(trail.is_gone(file, report, renamed) for file in written) else {}
+    if not lost:
         return None
     by_fate: dict[str, list[str]] = {}
     for test, fate in lost.items():

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from specproof.engine import architecture, claims, commit, criteria, overview, parents, settings, steps
+from specproof.engine import architecture, claims, commit, criteria, living, overview, parents, settings, steps
 from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.engine.verify import Verdict, verify
@@ -45,11 +45,14 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     board, id = project.board(), work.terms.ticket
     config = settings.approved(project, board)
     bench = Bench(project, config, work.checkout, work.old, work.new)
-    may_be_empty = board.has_delivered(id) or (
-        work.is_in_place and (work.terms.type == "topic" or bool(work.terms.step))
+    may_be_empty = (
+        board.has_delivered(id)
+        or id in board.debts
+        or (work.is_in_place and (work.terms.type == "topic" or bool(work.terms.step)))
     )
     verdict = verify(bench, work.terms, work.old, work.new, work.answer, may_be_empty=may_be_empty)
     problems = [*problems, *verdict.problems, *_standing_problems(project, board, work), *_unexplained(work, verdict)]
+    problems += steps.unpaid(bench, board, id, work.new) if id in board.debts and not problems else []
     data = _facts(work, verdict)
     if problems or dry_run:
         if work.is_in_place:
@@ -86,7 +89,7 @@ def review_problems(project: Project, board: Board, id: str, setup_files: Sequen
         concerns, f"specproof approve {id}", needs_person=True, setup_files=setup_files
     )
     if receipt.supersedes_unasked and CHANGED_TESTS in awaiting:
-        message = f"{id} takes {listing(receipt.supersedes_unasked)} out of the living spec"
+        message = f"{id} supersedes or rewords {listing(receipt.supersedes_unasked)}, which no person has approved"
         problems.append(Problem("spec.superseded", message, f"specproof approve {id}", needs_person=True))
     for criterion in (proof.criterion for proof in receipt.proofs if proof.criterion.key in awaiting):
         message = f"{criterion.id} needs a person's check: {criterion.text}"
@@ -108,7 +111,9 @@ def _standing_problems(project: Project, board: Board, work: Work) -> list[Probl
     problems += board.obstacles(id)
     if work.claim and not any(problem.code == "spec.changed" for problem in problems):
         problems += claims.edited_since(project, board, work.claim)
-    return problems + (steps.problems(project, board, id, work.terms.step, work.new) if work.terms.step else [])
+    return problems + (
+        steps.problems(project, board, id, work.terms.step, work.old, work.new) if work.terms.step else []
+    )
 
 
 def _unexplained(work: Work, verdict: Verdict) -> list[Problem]:
@@ -146,12 +151,6 @@ def _landing(project: Project, board: Board, config: Config, work: Work, verdict
     # A feature's slices are typed as chores unless told otherwise, but they are features to a changelog.
     types = [card.type for card in board.lineage(id)] if id in board.cards else ["chore"]
     subject = commit.subject_for(config, id, next((type for type in types if type != "chore"), "chore"), work.title)
-    approved = {
-        name
-        for card in (board.lineage(id) if id in board.cards else ())
-        if card.id in board.versions
-        for name in card.supersedes
-    }
     plan = commit.plan(
         project, subject, SourceChange(work.commit_base, work.new) if work.commit_base not in ("", work.old) else None
     )
@@ -172,8 +171,7 @@ def _landing(project: Project, board: Board, config: Config, work: Work, verdict
         proofs=tuple(verdict.proofs),
         concerns=tuple(verdict.concerns),
         roster=verdict.roster,
-        supersedes=work.terms.supersedes,
-        supersedes_unasked=tuple(name for name in work.terms.supersedes if name not in approved),
+        supersedes_unasked=tuple(living.replaced_unasked(board, verdict.proofs)),
         notes=tuple((note if isinstance(note, str) else json.dumps(note))[:2000] for note in notes[:50] if note),
     )
     return Operation(
@@ -182,7 +180,7 @@ def _landing(project: Project, board: Board, config: Config, work: Work, verdict
         tickets=(id,),
         change=SourceChange(work.old, work.new),
         writes=None if work.is_in_place else SourceChange(work.old, work.new),
-        records=(parents.with_children(board, receipt),),
+        records=(parents.completed_receipt(board, receipt),),
         claims={id: ClaimEdit(None, None)} if claim else {},
         commit=plan,
         restore_point=work.checkout.whole,

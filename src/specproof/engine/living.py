@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from specproof.engine.project import Project
 from specproof.model.board import Board
-from specproof.model.card import Fact
+from specproof.model.card import CHANGED_TESTS, Fact, criterion_name
 from specproof.model.proof import Proof
 from specproof.model.records import Approval, Receipt, Waiver
 from specproof.model.regression import Concern
@@ -23,6 +23,8 @@ class Standing(NamedTuple):
     ended: str = ""
     """Why it is no longer in force."""
     waiver: Waiver | None = None
+    ending: str = ""
+    """The ticket that supersedes it, while that waits for review."""
 
     @property
     def functions(self) -> set[str]:
@@ -34,8 +36,11 @@ def criteria(project: Project, board: Board) -> dict[str, Standing]:
     found: dict[str, Standing] = {}
     for fact in _receipts(board):
         receipt = project.record(fact, Receipt)
-        for name in receipt.supersedes:
-            if name in found and not found[name].ended:
+        is_in_review = board.receipts.get(fact.ticket) == fact and CHANGED_TESTS in board.awaiting(fact.ticket)
+        for name in (name for name in receipt.supersedes if name in found and not found[name].ended):
+            if is_in_review and name in receipt.supersedes_unasked:
+                found[name] = found[name]._replace(ending=receipt.ticket)
+            else:
                 found[name] = found[name]._replace(ended=f"superseded by {receipt.ticket}")
         for proof in receipt.proofs:
             criterion = proof.criterion
@@ -62,6 +67,15 @@ def criteria(project: Project, board: Board) -> dict[str, Standing]:
             ):
                 found[name] = found[name]._replace(waiver=waiver)
     return {name: _as_amended(project, board, standing) for name, standing in found.items()}
+
+
+def replaced_unasked(board: Board, proofs: Sequence[Proof]) -> list[str]:
+    """Shipped criteria that these would give new words, with no approval behind that."""
+    unapproved = [proof.criterion for proof in proofs if proof.criterion.ticket not in board.versions]
+    if not (unapproved and board.shipped):
+        return []
+    shipped = {criterion_name(key): key for fact in _receipts(board) if fact.id in board.shipped for key in fact.proves}
+    return [criterion.name for criterion in unapproved if shipped.get(criterion.name, criterion.key) != criterion.key]
 
 
 def explained(project: Project, concerns: Sequence[Concern], supersedes: Sequence[str]) -> Iterator[Concern]:

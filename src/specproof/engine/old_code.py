@@ -115,6 +115,8 @@ def _without_newly_ignored(project: Project, old: str, checkout: Snapshot) -> st
 
 def _with_landings(project: Project, tree: str, since: int) -> str:
     for operation in project.journal.since(since):
-        if change := operation.change:
+        # What landed on another branch has its records there.
+        is_here = all((project.layout.root / records.file_of(record.id)).exists() for record in operation.records)
+        if (change := operation.change) and (is_here or not project.snapshots.follows_repository):
             tree = project.trees.merge(change.before, tree, change.after, on_conflict="theirs").tree
     return tree

@@ -14,7 +14,7 @@ from specproof.model.card import Card, criterion_id
 from specproof.model.front_matter import Value
 from specproof.model.operation import Edit, Operation
 from specproof.model.outline import Item
-from specproof.model.problems import Malformed, Outcome, Problem, Refusal, bounded, listing, refuse
+from specproof.model.problems import Malformed, Outcome, Problem, Refusal, bounded, count, listing, refuse
 from specproof.store import ids, text
 from specproof.store import tickets as ticket_files
 from specproof.store.layout import FOLDER
@@ -48,20 +48,20 @@ def start_workflow(
     steps = [overview.row(board, board.cards[child]) for child in family.cards]
     first = next((card.id for card in board.ready if card.id in family.cards), id)
     data = overview.row(board, board.cards[id]) | {"file": root.file, "children": steps}
-    return Outcome(data, overview.step_for(board, first))
+    return Outcome(data, overview.step_for(board, first), warnings=family.warnings)
 
 
 def read(project: Project, board: Board, parent: Card, document: str, file: str, *, is_plan: bool) -> Family:
     """A heading that has the title of one of the parent's children stands for that child."""
-    items, faults = outline.read(document)
+    items, faults, unused = outline.read(document)
     children = (board.cards[id] for id in board.children.get(parent.id, ()) if board.status[id] != "dropped")
-    existing = {card.title.casefold(): card.id for card in children}
+    existing = {outline.comparable(card.title): card.id for card in children}
     names: dict[str, str] = {}
     chosen = []
     for item in items:
-        id = existing.get(item.title.casefold()) or ids.fresh(board, names.values())
+        id = existing.get(outline.comparable(item.title)) or ids.fresh(board, names.values())
         chosen.append(id)
-        for name in (item.title.casefold(), str(item.number)):
+        for name in (outline.comparable(item.title), item.number):
             if names.setdefault(name, id) != id or chosen.count(id) > 1:
                 faults.append(Malformed(item.line, f"{name!r} names two tickets; give each its own title and number"))
     family = Family({}, {}, [], [])
@@ -87,6 +87,14 @@ def read(project: Project, board: Board, parent: Card, document: str, file: str,
             _revise(project, board, draft, values, family)
         else:
             family.edits[draft.file] = Edit(None, draft.text)
+    if unused:
+        message = f"{file}:{unused[0]}: text under no ticket's heading reaches no ticket ({count(len(unused), 'line')})"
+        family.warnings.append(Problem("outline.unused", message, f"if workers need it, put it in {parent.file}"))
+    covered = {name for card in family.cards.values() for name in card.covers}
+    for id in set(existing.values()) - family.cards.keys():
+        if id not in board.landings and covered.intersection(board.cards[id].covers):
+            message = f"{id} is not in this outline, and covers the same criteria as a slice that is"
+            family.warnings.append(Problem("plan.kept", message, f"if it was renamed or replaced: specproof drop {id}"))
     family.problems.extend(fault.in_file("outline", file) for fault in sorted(faults, key=lambda fault: fault.line))
     family.problems.extend(_graph_faults(board, family.cards, file))
     return family
@@ -98,6 +106,10 @@ def _values(board: Board, item: Item, names: Mapping[str, str], faults: list[Mal
         value: Value = outline.parts(typed) if key in ticket_text.LIST_KEYS else typed.strip("`")
         if key == "covers":
             value = outline.criteria_in(typed)
+        elif key in ("paths", "forbid", "require"):
+            value, unclear = outline.paths_in(typed)
+            mend = "separate paths with commas, and put one that has a space in backticks"
+            faults += [Malformed(item.lines[key], f"{part!r} does not read as a path; {mend}") for part in unclear]
         elif key == "deps":
             value, unknown = _dependencies(board, typed, names)
             faults += [
@@ -111,7 +123,7 @@ def _values(board: Board, item: Item, names: Mapping[str, str], faults: list[Mal
 
 def _dependencies(board: Board, typed: str, names: Mapping[str, str]) -> tuple[list[str], list[str]]:
     def named(name: str) -> str:
-        name = re.sub(r"^(#|(slice|step|task|ticket)s?[ -]*)(?=\d+$)", "", name.strip(" `\"'*").casefold())
+        name = re.sub(r"^(#|(slice|step|task|ticket)s?[ -]*)(?=[\d.]+$)", "", outline.comparable(name).strip(" `\"'*"))
         return names.get(name) or (name if name in board.cards else "")
 
     # A title may hold a comma or an "and" of its own.
@@ -150,6 +162,7 @@ def _revise(project: Project, board: Board, draft: Draft, values: Mapping[str, V
     revised = ticket_files.parse(after, card.file).card(card.file)
     family.cards[card.id] = revised._replace(file=family.cards[card.id].file, lines=family.cards[card.id].lines)
     is_said = wanted.prose in saved.prose and wanted.criteria == saved.criteria and wanted.type == saved.type
+    is_said = is_said and set(wanted.supersedes) <= set(saved.supersedes)
     if (differing and not is_open) or not is_said or (any(wanted.scope) and wanted.scope != saved.scope):
         what = "its text and paths were" if is_open else "work on it has begun, so it was"
         message = f"{card.id} differs from the outline; {what} left as found"

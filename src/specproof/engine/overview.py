@@ -20,8 +20,9 @@ def status(project: Project) -> Outcome:
     board = project.board()
     counts = Counter(board.status.values())
     live = [card for card in board.cards.values() if card.criteria and not board.is_archived(card.id)]
-    evidenced = [card for card in live if card.id in board.receipts or card.id in board.children]
-    waiting, active = _waiting(board), _with_status(board, ("building", "blocked"))
+    evidenced = [card for card in live if card.id in board.landings or card.id in board.children]
+    waiting = _waiting(board)
+    active = [card for card in _with_status(board, ("building", "blocked")) if not is_asking(board, card.id)]
     data = {
         "counts": {status: counts[status] for status in STATUSES},
         "total": len(board.cards),

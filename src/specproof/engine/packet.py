@@ -64,6 +64,8 @@ def _task(
     yield f"# {ticket.id}: {ticket.title}"
     if ticket.notes:
         yield ticket.notes
+    for feature in board.features_beside(ticket.id) if ticket.step else ():
+        yield f"The feature is {feature.id}, in {feature.file}. Do not create another."
     for ancestor in ancestors:
         yield f"## Part of {ancestor.id}: {ancestor.title}\n{ancestor.notes}".rstrip()
     if terms.criteria:

@@ -30,7 +30,7 @@ def perform_and_close(project: Project, board: Board, operation: Operation) -> O
     for id in sorted(depths, key=depths.__getitem__, reverse=True):
         if id in board.children and _is_complete(project, board, id, made):
             board = add(
-                with_children(board, Receipt(ticket=id, title=board.cards[id].title, checked_by="its children"))
+                completed_receipt(board, Receipt(ticket=id, title=board.cards[id].title, checked_by="its children"))
             )
     return project.perform(replace(operation, records=tuple(made)))
 
@@ -48,9 +48,12 @@ def close_completed(project: Project) -> None:
             )
 
 
-def with_children(board: Board, receipt: Receipt) -> Receipt:
-    """Adds what its children, and its own earlier receipts, have proven."""
+def completed_receipt(board: Board, receipt: Receipt) -> Receipt:
+    """Adds what its children and its own earlier receipts have proven, and what it now takes the place of."""
     id = receipt.ticket
+    if id in board.cards and (supersedes := tuple(board.cards[id].supersedes)):
+        unasked = (*receipt.supersedes_unasked, *(() if id in board.versions else supersedes))
+        receipt = replace(receipt, supersedes=supersedes, supersedes_unasked=unasked)
     if id not in board.children and id not in board.landings:
         return receipt
     rests_on = [board.receipts[child].id for child in board.children.get(id, ()) if child in board.receipts]

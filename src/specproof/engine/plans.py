@@ -27,7 +27,8 @@ def show(project: Project, name: str = "") -> Outcome:
     children = sorted(board.children.get(id, ()), key=lambda child: (board.cards[child].created, child))
     failed = board.failed_reviews(id)
     data = _slice(project, board, id) | {
-        "slices": [_slice(project, board, child) for child in children[: outline.MAX_ITEMS]],
+        "slices": [_slice(project, board, child) for child in children[: overview.LIST_ROWS]],
+        "slices_total": len(children),
         "uncovered": parents.needing_a_slice(project, board, id),
         "review": {
             "state": "findings" if failed else "passed" if id in board.plan_reviews else "none",
@@ -57,8 +58,15 @@ def add_outline(project: Project, name: str, document: str, file: str, *, partia
         created = [id for id in family.cards if id not in board.cards]
         if dry_run:
             slices = [overview.row(planned, c) | {"covers": c.covers, "deps": c.deps} for c in family.cards.values()]
-            data = overview.row(board, card) | {"slices": slices, "created": [], "dry_run": True}
-            return Outcome(data, f"specproof plan {card.id} --from {file}", warnings=family.warnings)
+            data = overview.row(board, card) | {
+                "slices": slices[: overview.LIST_ROWS],
+                "slices_total": len(slices),
+                "created": [],
+                "dry_run": True,
+            }
+            return Outcome(
+                data, f"specproof plan {card.id} --from {file}" + " --partial" * partial, warnings=family.warnings
+            )
         if family.edits:
             summary = f"plan {card.id}: {card.title}"
             project.perform(Operation(kind="new", summary=summary, tickets=tuple(created), edits=family.edits))

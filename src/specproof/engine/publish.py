@@ -11,7 +11,7 @@ from specproof.model import ticket_text
 from specproof.model.config import Config, filled
 from specproof.model.problems import Data, Problem, Refusal, listing, refuse
 from specproof.model.records import Ship
-from specproof.store import records, remote
+from specproof.store import commits, records, remote
 from specproof.store.layout import RECORDS
 from specproof.store.personal import Personal
 from specproof.store.repository import Repository
@@ -89,9 +89,10 @@ def _commit_holding(project: Project, repository: Repository, ship: Ship, source
         raise refuse("push.uncommitted", message, "commit that (specproof commit), ignore it or remove it")
     if records.file_of(ship.id) not in repository.committed(head, RECORDS):
         message = "the record of this ship is not committed, so other clones will not know of it"
-        project.warnings.append(
-            Problem("push.uncommitted", message, f"specproof commit, then: {command(wish._replace(tag=''))}")
-        )
+        # A tag cannot be moved afterwards, unless the user keeps the records out of git anyway.
+        if wish.tag and commits.as_saved(repository, project.trees, [records.file_of(ship.id)]):
+            raise refuse("push.uncommitted", message, "specproof commit")
+        project.warnings.append(Problem("push.uncommitted", message, f"specproof commit, then: {command(wish)}"))
     return head
 
 

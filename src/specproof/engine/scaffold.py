@@ -11,13 +11,13 @@ from pathlib import Path
 from specproof.engine import architecture, overview, settings
 from specproof.engine.project import Project
 from specproof.model import shell_text, ticket_text
-from specproof.model.architecture import PACKAGE_MANIFEST
 from specproof.model.config import filled
 from specproof.model.operation import Operation, SourceChange
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.scope import portable_path
 from specproof.store import config as config_file
 from specproof.store.layout import FOLDER
+from specproof.store.objects import EMPTY
 from specproof.store.snapshots import Snapshot
 from specproof.system import files, processes, shipped
 from specproof.toolchains import detect
@@ -107,8 +107,8 @@ def _run(project: Project, line: str, name: str, timeout: float) -> str:
             raise Refusal(Problem("scaffold.failed", f"`{line}` {why}, so nothing was written", mend, files.tail(log)))
         files.remove_tree(root / ".git")
         tree = project.snapshots.of_new_folder(root, Path(scratch, "index"))
-    if not any(map(PACKAGE_MANIFEST.search, project.trees.files(tree))):
-        message = f"`{line}` made no package manifest, so nothing was written"
+    if tree == EMPTY:
+        message = f"`{line}` made no file, so nothing was written"
         raise refuse("scaffold.failed", message, "give a command that creates a project in the current folder")
     return tree
 

@@ -43,7 +43,7 @@ def ship(project: Project, name: str = "", *, tag: str = "", push: bool = False,
         named = board.find(name).id if name else ""
         family = set(board.family(named)) if named else board.cards.keys()
         ids = [id for id in overview.unshipped(board) if id in family]
-        inspection = Inspection(project, board, ids)
+        inspection = Inspection(project, board, ids, is_published=any(wish))
         # An unreadable record may be a review or a revocation. An unreadable ticket matters once it has landed.
         unreadable = [p for p in board.unreadable if p.code == "record.malformed" or any(id in p.message for id in ids)]
         problems = [*unreadable, *_not_ready(board, named), *inspection.problems]
@@ -88,7 +88,9 @@ def living_spec(project: Project, name: str = "", *, everything: bool = False) -
         for standing in shipped
     ]
     counts = {state: sum(view["state"] == state for view in views) for state in ("holds", "broken", "waived", "ended")}
-    problems = bounded([problem for s in shipped if (problem := breaches[s.criterion.name]) and not s.waiver])
+    problems = bounded(
+        [problem for s in shipped if (problem := breaches[s.criterion.name]) and not (s.waiver or s.ending)]
+    )
     if not (everything or id):
         live = [position for position, view in enumerate(views) if view["state"] != "ended"]
         worst = sorted(live, key=lambda position: views[position]["state"] == "holds")[: overview.LIST_ROWS]
@@ -121,6 +123,7 @@ def _record(project: Project, board: Board, ids: list[str], inspection: Inspecti
         commit=plan.head if plan else "",
         gates={name: gate.state for name, gate in inspection.gates.items()},
         untraced=tuple(commit["commit"] for commit in inspection.untraced),
+        untraced_files=tuple(inspection.loose_files[:200]),
         traced=inspection.traced,
         counts=tests.report.counts(),
         roster=tests.bench.roster_change(tests.recorded, tests.report, source, tests.comparison.renamed),
@@ -137,6 +140,8 @@ def _record(project: Project, board: Board, ids: list[str], inspection: Inspecti
         edits={note: Edit(None, ship_report.note(record, retrospective))},
         commit=plan,
         restore_point=tests.bench.checkout.whole,
+        # Undoing it takes criteria out of the living spec.
+        personal=True,
     )
     with project.changing() as latest:
         if {fact.id for fact in latest.facts} != {fact.id for fact in board.facts}:

@@ -61,6 +61,7 @@ def retrospective(project: Project, board: Board, ship: Ship) -> list[str]:
         ],
         "Weaker proof": list(weaker),
         "Untraced commits": [commit[:7] for commit in ship.untraced],
+        "Edited outside any ticket": list(ship.untraced_files),
         "Open debt": sorted(board.open_debts),
     }
     lines = [f"{label}: {listing(dict.fromkeys(names))}" for label, names in findings.items() if names]

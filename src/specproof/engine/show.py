@@ -10,8 +10,8 @@ from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.engine.undo import NOT_UNDOABLE
 from specproof.model.board import Board
-from specproof.model.card import CHANGED_TESTS, CLOSED, IN_PLACE
-from specproof.model.problems import Data, Outcome, Refusal, count, listing, refuse
+from specproof.model.card import CHANGED_TESTS, CLOSED, IN_PLACE, criterion_name
+from specproof.model.problems import Data, Outcome, Problem, Refusal, count, listing, refuse
 from specproof.model.proof import Proof
 from specproof.model.records import Approval, Attestation, Drop, Receipt, Record, Revocation, Ruling, Waiver
 from specproof.model.results import function_of
@@ -71,6 +71,9 @@ def show(project: Project, name: str) -> Outcome:
             "usage": msgspec.to_builtins(receipt.usage),
         }
         warnings = [*filter(None, [board.spec_problem(card)]), *landing.review_problems(project, board, id)]
+        if not warnings and (unproven := board.unsettled(id)):
+            message = f"{listing(map(criterion_name, unproven))} was added or reworded after it landed"
+            warnings = [Problem("spec.changed", message, f"restore its text, or: specproof approve {id}")]
     elif claim := claims.load(project.layout, id):
         data["claim"] = {"worker": claim.worker, "since": claim.at, "tries": claim.tries, "base": claim.origin.commit}
         if claim.worker != IN_PLACE:

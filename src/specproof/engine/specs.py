@@ -10,7 +10,7 @@ from specproof.model.board import Board
 from specproof.model.card import LANDED, Card, criterion_id
 from specproof.model.operation import ClaimEdit
 from specproof.model.problems import Data, Problem, Refusal, refuse
-from specproof.model.records import AnyRecord, Approval
+from specproof.model.records import AnyRecord, Approval, Drop
 from specproof.model.terms import criteria_of
 from specproof.model.ticket import Ticket
 from specproof.store import records
@@ -101,6 +101,12 @@ def _amendment(project: Project, board: Board, ticket: Ticket, text: str, reword
     stamped = records.stamped(approval, user.now(after=board.facts[-1].at))
     after = board.with_facts([stamped.fact()])
     drops = parents.emptied_children(after, id, f"an amendment of {id} removed its criteria")
+    moot = [
+        d for d in sorted(board.open_debts) if board.debts[d].startswith(id) and not after.as_approved(board.debts[d])
+    ]
+    moot = [debt for debt in moot if debt in board.cards and board.status[debt] == "todo"]
+    drops += [Drop(ticket=debt, reason=f"an amendment of {id} removed its criterion") for debt in moot]
+    lines += [f"{debt} is dropped: its debt was for a criterion that is removed" for debt in moot]
     changed = {change["id"] for change in changes}
     details = {
         "version": len(trail(project, board, id)) + 1,
@@ -152,6 +158,8 @@ def _affected(
             effect = "is dropped: nothing is left for it to do"
         elif status in LANDED:
             effect = "opens again; its code and its other proofs stay" if member in after.outdated else "stays finished"
+        elif after.status[member] in LANDED:
+            effect = "is finished again: it has proven this wording before"
         elif member in board.holds:
             effect = "is under way, and must take up the new text"
         elif member == id and id in board.children:

@@ -1,16 +1,18 @@
-"""Workflow steps whose result is no change to the source: what each must leave behind before it may close."""
+"""Tickets that have no criteria, yet must achieve something to close: a workflow's steps, and a gate's debt."""
 
-from specproof.engine import architecture, parents
+from specproof.engine import architecture, parents, trace
+from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.model.architecture import PACKAGE_MANIFEST
 from specproof.model.board import Board
+from specproof.model.config import COMMAND_GATES
 from specproof.model.problems import Problem, listing
 from specproof.store import notes
 
 NOTES = {"vision": notes.VISION, "blueprint": notes.BLUEPRINT}
 
 
-def problems(project: Project, board: Board, id: str, step: str, tree: str) -> list[Problem]:
+def problems(project: Project, board: Board, id: str, step: str, old: str, new: str) -> list[Problem]:
     def missing(what: str, mend: str = "") -> list[Problem]:
         return [Problem("step.unmet", f"{id} is not done: {what}", mend or f"specproof guide {id}")]
 
@@ -18,19 +20,30 @@ def problems(project: Project, board: Board, id: str, step: str, tree: str) -> l
         note = project.layout.root / NOTES[step]
         return [] if note.is_file() and note.read_bytes().strip() else missing(f"{NOTES[step]} is missing or empty")
     if step == "scaffold":
-        has_manifest = any(map(PACKAGE_MANIFEST.search, project.trees.files(tree)))
-        return [] if has_manifest else missing("the project has no package manifest", "specproof scaffold")
+        is_scaffolded = old != new or any(map(PACKAGE_MANIFEST.search, project.trees.files(new)))
+        return [] if is_scaffolded else missing("no initializer has run", "specproof scaffold")
     if step == "architecture":
         unsettled = architecture.problems(project, board)
         return unsettled or ([] if architecture.approved(project, board) else missing("there is no architecture"))
-    siblings = (board.cards[other] for other in board.children.get(board.cards[id].parent, ()))
-    features = [card for card in siblings if card.type == "feature" and board.status[card.id] != "dropped"]
+    features = board.features_beside(id)
     found = [] if features else missing("there is no feature beside it")
     for card in features:
         if not card.criteria:
-            found += missing(f"{card.file} has no criteria")
+            found += missing(f"{card.id} has no criteria", f"add them to {card.file}, under `## Criteria`")
         elif problem := board.spec_problem(card) or board.plan_problem(card.id):
             found.append(problem)
         elif step == "plan" and (uncovered := parents.needing_a_slice(project, board, card.id)):
             found += missing(f"no slice covers {listing(uncovered)}", f"specproof plan {card.id} --from FILE")
     return found
+
+
+def unpaid(bench: Bench, board: Board, id: str, tree: str) -> list[Problem]:
+    """It is judged by the gate as that is now, so a linter that was replaced since is not brought back."""
+    project, config, gate = bench.project, bench.config, board.debts[id]
+    if gate == "trace":
+        short = trace.shortfall(project, board, config, trace.measure(project, board, config, tree))
+        return [Problem("step.unmet", problem.message, "specproof trace") for problem in short]
+    command = config.get(f"check.{gate}") if gate in COMMAND_GATES else ""
+    if command and (report := bench.run_command(tree, command)).exit_code:
+        return [Problem("gate.failed", f"{gate}: `{command}` still fails", "make it succeed", report.output)]
+    return []

@@ -8,7 +8,7 @@ from specproof.engine import claims, overview, parents, people
 from specproof.engine.project import Project
 from specproof.model import criteria_text, front_matter, graph, shell_text, ticket_text
 from specproof.model.board import Board
-from specproof.model.card import CLOSED, LANDED, Card
+from specproof.model.card import CLOSED, LANDED, Card, criterion_name
 from specproof.model.front_matter import Value
 from specproof.model.operation import Edit, Operation
 from specproof.model.problems import Malformed, Outcome, Problem, Refusal, listing, refuse
@@ -130,6 +130,9 @@ def drop(project: Project, name: str, reason: str = "") -> Outcome:
             raise refuse("ticket.closed", f"{id} is {board.status[id]} already", step)
         if id in board.debts:
             people.require_person(project, f"specproof drop {id}")
+            if "." in (what := criterion_name(board.debts[id])):
+                message = f"{what} now stays waived for good, and its tests stay excused"
+                project.warnings.append(Problem("debt.dropped", message, f"to owe it again: specproof reopen {id}"))
         dependents = [
             other for other in board.cards.values() if id in other.deps and board.status[other.id] not in CLOSED
         ]

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from specproof.engine import approve, commit, contracts, overview, people, uncommitted
 from specproof.engine.project import Project
-from specproof.model.card import Fact
+from specproof.model.board import Board
+from specproof.model.card import ADOPTED, Fact
 from specproof.model.operation import ClaimEdit, Edit, Operation, SourceChange
 from specproof.model.problems import Outcome, listing, refuse
 from specproof.model.records import Receipt, Revocation
@@ -80,13 +81,16 @@ def reject(project: Project, name: str, reason: str = "", *, keep_code: bool = F
             raise refuse("ticket.open", f"{id} has not landed, so there is nothing to reject", f"specproof drop {id}")
         if keep_code:
             people.require_person(project, f"specproof reject {id} --keep-code")
-        receipts = [fact for member in board.family(id) for fact in board.landings.get(member, ())]
+        receipts = _rejected(board, id)
+        is_persons = any(f.id in board.shipped or project.record(f, Receipt).worker == ADOPTED for f in receipts)
+        if is_persons:
+            people.require_person(project, f"specproof reject {id}")
         reversal = Operation(
             kind="reject",
             summary=f"reject {id}: {board.cards[id].title}",
             tickets=(id,),
             records=(Revocation(ticket=id, revokes=tuple(fact.id for fact in receipts), reason=reason),),
-            personal=keep_code,
+            personal=keep_code or is_persons,
         )
         outcome = _take_back(project, reversal, [] if keep_code else _landings(project, id, receipts))
     return outcome._replace(data=outcome.data | {"id": id, "status": project.board().status.get(id, "dropped")})
@@ -130,6 +134,14 @@ def restore(project: Project, number: int = 0, paths: Sequence[str] = ()) -> Out
     return Outcome(data, overview.next_step(project.board()))
 
 
+def _rejected(board: Board, id: str) -> list[Fact]:
+    """Of work that was done again after an amendment, only the new part."""
+    receipts = [fact for member in board.family(id) for fact in board.landings.get(member, ())]
+    if id not in board.children:
+        return receipts[-1:]
+    return [fact for fact in receipts if fact.id not in board.shipped] or receipts
+
+
 def _landings(project: Project, id: str, receipts: Sequence[Fact]) -> list[Operation]:
     wanted = {fact.id for fact in receipts if project.record(fact, Receipt).files}
     found = [op for op in project.journal.newest_first() if op.kind == "land" and op.records[0].id in wanted]
@@ -159,7 +171,7 @@ def _take_back(project: Project, reversal: Operation, newest_first: Sequence[Ope
     """Completes `reversal` with the reverse of the operations' source changes, and performs it."""
     trees = project.trees
     checkout = project.snapshots.take()
-    source = checkout.source
+    source = before = _with_ignored_writes(project, checkout.source, newest_first)
     for operation in newest_first:
         if change := operation.change or operation.writes:
             source, conflicts = trees.merge(change.after, source, change.before)
@@ -168,7 +180,7 @@ def _take_back(project: Project, reversal: Operation, newest_first: Sequence[Ope
                 raise refuse(
                     "change.conflict", message, "take those later edits out first, or revert this change by hand"
                 )
-    writes = _sparing_ignored(project, checkout.source, source)
+    writes = _sparing_ignored(project, before, source)
     reversal = replace(reversal, writes=writes, restore_point=checkout.whole)
     if landings := [operation for operation in newest_first if operation.change]:
         reversal = _as_landing(project, reversal, landings, checkout)
@@ -207,6 +219,16 @@ def _reversed(project: Project, newest_first: Sequence[SourceChange]) -> SourceC
     for change in newest_first:
         tree = project.trees.merge(change.after, tree, change.before, on_conflict="theirs").tree
     return SourceChange(newest_first[0].after, tree)
+
+
+def _with_ignored_writes(project: Project, source: str, operations: Sequence[Operation]) -> str:
+    """An initializer also writes files that it has git ignore, which no snapshot holds."""
+    root, trees = project.layout.root, project.trees
+    written = [trees.changes(op.writes.before, op.writes.after) for op in operations if op.writes and not op.change]
+    present = trees.files(source) if written else {}
+    added = {path: new.mode for changes in written for path, (old, new) in changes.items() if new and not old}
+    unseen = {path: mode for path, mode in added.items() if path not in present and (root / path).is_file()}
+    return trees.edit(source, trees.store_files(root, unseen))
 
 
 def _sparing_ignored(project: Project, source: str, target: str) -> SourceChange:

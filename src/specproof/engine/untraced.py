@@ -1,16 +1,20 @@
 """Commits since the last ship whose changes went through no ticket."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from specproof.engine import old_code
+from specproof.engine.living import Standing
 from specproof.engine.project import Project
 from specproof.model.board import Board
 from specproof.model.card import Fact
-from specproof.model.problems import Data
+from specproof.model.problems import Data, Problem, count, listing
 from specproof.model.records import Policy, Receipt, Ship
+from specproof.model.results import file_of
 from specproof.store import history, records
 from specproof.store.history import Commit
 from specproof.store.layout import FOLDER
 from specproof.store.repository import Repository
+from specproof.store.snapshots import Snapshot
 
 
 def commits(project: Project, board: Board) -> list[Data]:
@@ -33,8 +37,29 @@ def commits(project: Project, board: Board) -> list[Data]:
             p for p in commit.files if not (p.startswith(f"{FOLDER}/") or p in explained or landed.holds(commit, p))
         ]
         if files and commit.id not in listed:
-            untraced.append({"commit": commit.id, "subject": commit.subject[:200], "files": files[:10]})
+            untraced.append({"commit": commit.id, "subject": commit.subject[:200], "files": files[:200]})
     return untraced
+
+
+def files(project: Project, checkout: Snapshot) -> list[str]:
+    """Edits in the checkout that were neither committed nor handed in."""
+    if not (project.repository and project.repository.head()) and not old_code.first_snapshot(project):
+        return []
+    return list(project.trees.changes(old_code.from_head(project, checkout), checkout.source))
+
+
+def warnings(untraced: Sequence[Data], loose: Sequence[str], criteria: Iterable[Standing]) -> Iterator[Problem]:
+    if untraced:
+        shown = listing((f"{commit['commit'][:7]} {commit['subject'][:60]}" for commit in untraced), 5)
+        message = f"{count(len(untraced), 'commit')} since the last ship went through no ticket: {shown}"
+        yield Problem("commit.untraced", message, "the tests ran on that code, but no criterion asked for it")
+    if loose:
+        message = f"these edits have not been handed in, and the gates ran with them: {listing(loose)}"
+        yield Problem("change.untraced", message, 'specproof submit -m "WHAT CHANGED"')
+    touched = {*loose, *(file for commit in untraced for file in commit["files"])}
+    if doubted := [s.criterion.name for s in criteria if not s.ended and touched & set(map(file_of, s.functions))]:
+        message = f"the tests of {listing(doubted)} are in files that were edited outside any ticket"
+        yield Problem("change.untraced", message, "read those edits: a loosened test would still pass")
 
 
 class _Landed:

@@ -45,7 +45,8 @@ def verify(bench: Bench, terms: Terms, old: str, new: str, answer: Answer, *, ma
             f"{listing(unproven)} is not proven: nothing was checked",
             "make the change, with its tests",
         )
-        empty = Problem("change.empty", "nothing was changed", "make the change first")
+        adopt = f"; if it holds already, a person runs: specproof adopt {terms.ticket} --proves AC1=TEST"
+        empty = Problem("change.empty", "nothing was changed", "make the change first" + adopt * bool(terms.criteria))
         return Verdict(files, [empty, missing] if unproven else [empty])
     for path in files:
         forget_bytecode(bench.project.layout.root / path)

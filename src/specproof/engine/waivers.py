@@ -48,12 +48,11 @@ def of_criterion(project: Project, board: Board, card: Card, name: str, typed_re
 def of_gate(project: Project, board: Board, gate: str, typed_reason: str | None) -> Decision:
     """It lasts until the next ship."""
     reason = _reason(typed_reason, gate)
-    if not (command := settings.approved(project, board).get(f"check.{gate}")):
+    if not settings.approved(project, board).get(f"check.{gate}"):
         raise refuse("config.invalid", f"there is no {gate} gate to waive", f"specproof config check.{gate}")
     if board.waiver_since_ship(gate):
         return Decision("waiver", gate, f"the {gate} gate", [], ())
-    criterion = Criterion("", "AC1", f"the {gate} gate passes", "command", " ".join(command.split()))
-    decision = _with_debt(board, Waiver(what=gate, reason=reason), f"Debt: pass the {gate} gate", criterion, "The gate")
+    decision = _with_debt(board, Waiver(what=gate, reason=reason), f"Debt: pass the {gate} gate", None, "The gate")
     return decision._replace(subject=gate, title=f"the {gate} gate, for the next ship")
 
 
@@ -83,6 +82,9 @@ def _reason(typed: str | None, what: str) -> str:
 def _with_debt(
     board: Board, waiver: Waiver, title: str, criterion: Criterion | None, what: str, supersedes: str = ""
 ) -> Decision:
+    if id := next((id for id in sorted(board.open_debts) if board.debts[id] == waiver.what), ""):
+        lines = [f"waived: {waiver.reason}", f"{id} is its debt already"]
+        return Decision("waiver", "", "", lines, (replace(waiver, debt=id),), details={"debt": id})
     debt = tickets.draft(
         board,
         {"title": title, "type": "chore", "supersedes": supersedes},

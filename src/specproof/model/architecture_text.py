@@ -37,7 +37,7 @@ _CHOICES = {"status": ("locked", "proposed"), "confidence": ("low", "medium", "h
 _CLEANERS: dict[str, Callable[[str], str]] = {
     "criteria": ticket_text.criterion_reference,
     "paths": portable_path,
-    "file": portable_path,
+    "file": lambda typed: _one_file(portable_path(typed)),
 }
 
 
@@ -49,7 +49,7 @@ class Placed(NamedTuple):
     """The YAML node of each key's value."""
 
     def fault(self, message: str, key: str = "") -> Problem:
-        line = self.nodes[key].start_mark.line + 1 if key in self.nodes else self.line
+        line = _line(self.nodes[key]) if key in self.nodes else self.line
         return Malformed(line, message).in_file("architecture", self.file)
 
 
@@ -108,7 +108,8 @@ def edit(text: str, placed: Placed, values: Mapping[str, str]) -> str:
 
 
 def _documents(text: str) -> list[Any]:
-    text = text.removeprefix("\ufeff")
+    # Of one length, so that positions still hold in the file.
+    text = text.removeprefix("\ufeff").replace("\xa0", " ")
     try:
         # Only the pure-Python parser reports positions in characters.
         return list(yaml.compose_all(text, Loader=yaml.BaseLoader))
@@ -120,7 +121,7 @@ def _documents(text: str) -> list[Any]:
 
 def _read_document(document: Any, file: str, reading: Reading) -> None:
     def fault(node: Any, message: str) -> None:
-        reading.problems.append(Malformed(node.start_mark.line + 1, message).in_file("architecture", file))
+        reading.problems.append(Malformed(_line(node), message).in_file("architecture", file))
 
     def pairs(node: Any, form: str) -> Iterator[tuple[Any, str, Any]]:
         if isinstance(node, yaml.MappingNode):
@@ -133,12 +134,14 @@ def _read_document(document: Any, file: str, reading: Reading) -> None:
             fault(node, f"expected {form}")
 
     def add(registry: str, id: str, key: Any, nodes: dict[str, Any]) -> None:
+        faults_before = len(reading.problems)
         fields = {name: _value(name, node, fault) for name, node in nodes.items() if name}
+        is_explained = len(reading.problems) > faults_before
         for name in _REGISTRIES[registry].required if registry in _REGISTRIES else ():
-            if name not in nodes or not nodes[name].value:
+            if name not in nodes or not (fields[name] or is_explained):
                 fault(key, f"{id} has no `{name}`")
         entry = Entry(registry, id, **{name: value for name, value in fields.items() if value})
-        reading.placed.append(Placed(entry, file, key.start_mark.line + 1, nodes))
+        reading.placed.append(Placed(entry, file, _line(key), nodes))
 
     for key, typed, section in pairs(document, "sections such as `modules:`"):
         name = re.sub(r"[- ]", "_", typed.lower())
@@ -155,7 +158,8 @@ def _read_document(document: Any, file: str, reading: Reading) -> None:
                 nodes = {"text": body} if is_short else {"": body}
                 for field_node, field, value in () if is_short else pairs(body, f"keys such as `{required[0]}:`"):
                     if field.lower() not in (*required, *optional):
-                        fault(field_node, _unknown(field, (*required, *optional)))
+                        comma = "; if it is part of a value with a comma, put that in double quotes" * (not value.value)
+                        fault(field_node, _unknown(field, (*required, *optional)) + comma)
                     elif nodes.setdefault(field.lower(), value) is not value:
                         fault(field_node, f"`{field}` is given twice; keep one")
                 add(name, id, id_node, nodes)
@@ -169,6 +173,10 @@ def _read_document(document: Any, file: str, reading: Reading) -> None:
             )
 
 
+def _line(node: Any) -> int:
+    return int(node.start_mark.line) + 1
+
+
 def _value(key: str, node: Any, fault: Callable[[Any, str], None]) -> Any:
     is_list = key in _LISTS
     cleaned = []
@@ -176,15 +184,29 @@ def _value(key: str, node: Any, fault: Callable[[Any, str], None]) -> Any:
         if not isinstance(item, yaml.ScalarNode):
             fault(item, f"`{key}` must be {'a list such as [a, b]' if is_list else 'text; put it in double quotes'}")
             continue
+        mark: Any = item.end_mark
+        if not item.style and item.value and re.match(r" #[^\s#]", mark.buffer[mark.pointer : mark.pointer + 3]):
+            fault(item, "` #` starts a comment, which cuts this short; put the value in double quotes")
+        if not item.style and item.value.lower() in ("~", "null", "none"):
+            continue
         for text in filter(None, map(str.strip, item.value.split(",") if is_list and item is node else [item.value])):
             if key in _CHOICES and (text := text.lower()) not in _CHOICES[key]:
                 fault(item, f"`{key}` is {text!r}; use one of {listing(_CHOICES[key])}")
+                continue
+            if key == "paths" and " " in text and not item.style:
+                fault(item, f"{text!r} does not read as a path; write one such as web/, in quotes if it has a space")
                 continue
             try:
                 cleaned.append(_CLEANERS[key](text) if key in _CLEANERS else " ".join(text.split()))
             except ValueError as error:
                 fault(item, str(error))
     return tuple(dict.fromkeys(cleaned)) if is_list else "".join(cleaned)
+
+
+def _one_file(path: str) -> str:
+    if path.endswith("/") or path == "." or "*" in path:
+        raise ValueError(f"`file` must be the one file that holds the name, and {path} is not")
+    return path
 
 
 def _unknown(key: str, known: Collection[str]) -> str:

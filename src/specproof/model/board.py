@@ -70,7 +70,8 @@ class Board:
         for fact in self.facts:
             self._note(fact, approvals)
         self.versions = {id: Versions(facts) for id, facts in approvals.items()}
-        self.debts = {id for fact in self.facts if fact.kind == "waiver" for id in fact.refs}
+        self.debts = {id: fact.about for fact in self.facts if fact.kind == "waiver" for id in fact.refs}
+        """The criterion or gate that each debt ticket stands for."""
         for id, receipt in self.receipts.items():
             if id not in self.cards:
                 self.cards[id] = Card(id, receipt.about, created=receipt.at)
@@ -176,6 +177,11 @@ class Board:
             members.update(dict.fromkeys(fresh))
             queue.extend(fresh)
         return queue
+
+    def features_beside(self, id: str) -> list[Card]:
+        """What a workflow's steps lead up to."""
+        siblings = (self.cards[other] for other in self.children.get(self.cards[id].parent, ()))
+        return [card for card in siblings if card.type == "feature" and self.status[card.id] != "dropped"]
 
     def open_children(self, id: str) -> list[str]:
         return [child for child in self.children.get(id, ()) if self.status[child] not in CLOSED]
@@ -344,6 +350,9 @@ class Board:
         """Everything that is wrong with the files and the graph."""
         faults = [*self.unreadable, *(fault.placed() for fault in graph.faults(self.cards, self.once_had))]
         faults += [fault for id in self.versions if id in self.cards for fault in self.reused_ids(self.cards[id])]
+        for id in self.debts.keys() - self.cards.keys() - self.drops.keys():
+            message = f"the debt ticket {id}, for {criterion_name(self.debts[id])}, has no file that can be read"
+            faults.append(Problem("graph.dangling", message, "restore its file"))
         for card in self.cards.values() if self.drops else ():
             for dep in card.deps:
                 if self.status.get(dep) == "dropped" and self.status[card.id] not in CLOSED:

@@ -24,7 +24,7 @@ DIMENSIONS = {
     "risk": "existing data, failure, security and the way back are dealt with",
 }
 
-IN_PLACE = "in place"
+IN_PLACE, ADOPTED = "in place", "adopted"
 CHANGED_TESTS = "tests"
 
 

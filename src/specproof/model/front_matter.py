@@ -154,6 +154,8 @@ def explain(error: yaml.YAMLError, block: str, first_line: int, what: str) -> Ma
     text = lines[min(mark.line, len(lines) - 1)]
     if text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         advice = "resolve the merge conflict"
+    elif text.lstrip().startswith("```"):
+        advice = "take out the code fence"
     elif "\t" in text:
         advice = "use spaces instead of tabs"
     elif ": " not in text and not text.lstrip().startswith("-"):

@@ -11,7 +11,11 @@ _HAZARDS = re.compile(r"(?i)\b(migrat|concurren|authenticat|authoriz|authoris|pe
 _VERDICT = re.compile(
     r"[\s|>#*_`+\u2022-]*(?:\d+[.)])?[\s*_`]*([A-Za-z]+)[*_`]*\s*(?:[:|\u2013\u2014]|-\s)[*_`\s]*(.*)"
 )
-_PASSED = re.compile(r"(?i)(ok|okay|pass(ed)?|approved?)[\s.*_`|]*")
+_PASSED = re.compile(r"(?i)\W*(ok|okay|pass(ed)?|approved?|no (findings?|issues?)|none|n/a)(?!\w| of\b)")
+_RESERVATION = re.compile(
+    r"(?i)\b(but|except|however|although|though|unless|apart from|only if|provided|should|must)\b"
+)
+_LAYOUT = re.compile(r"[\W_]*|\s*(#|```).*|.*:[\s*_]*|\s*\|.*(?i:dimension).*")
 
 
 def complexity(ticket: Ticket, criteria: int) -> int:
@@ -45,8 +49,12 @@ def findings_in(review: str) -> dict[str, str]:
             if latest in verdicts:
                 faults.append(Malformed(number, f"`{latest}` is given twice; keep one"))
             verdicts[latest] = found[2]
-        elif latest and not _PASSED.fullmatch(verdicts[latest].strip()) and len(verdicts[latest]) < 2000:
-            verdicts[latest] += f" {line}"
+        elif latest and line.strip() and (line[0] in " \t" or not _PASSED.match(verdicts[latest])):
+            verdicts[latest] = f"{verdicts[latest]} {line}"[:4000]
+        elif not _LAYOUT.fullmatch(line[:500]):
+            faults.append(
+                Malformed(number, "this is part of no verdict; put a finding beside its dimension, or take it out")
+            )
     if missing := [name for name in DIMENSIONS if not verdicts.get(name, "").strip()]:
         faults.append(
             Malformed(1, f"there is no verdict on {listing(missing)}; write `{missing[0]}: ok`, or the finding")
@@ -54,4 +62,5 @@ def findings_in(review: str) -> dict[str, str]:
     if faults:
         raise Malformed.together(faults)
     said = {name: one_line(verdicts[name]) for name in DIMENSIONS}
-    return {name: verdict.strip("| ")[:2000] for name, verdict in said.items() if not _PASSED.fullmatch(verdict)}
+    passed = {name for name, verdict in said.items() if _PASSED.match(verdict) and not _RESERVATION.search(verdict)}
+    return {name: verdict.strip("| ")[:2000] for name, verdict in said.items() if name not in passed}

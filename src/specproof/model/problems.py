@@ -62,7 +62,8 @@ class Malformed(Exception):
         return Refusal(*bounded([fault.in_file(kind, file) for fault in (self, *self.more)]))
 
     def in_file(self, kind: str, file: str) -> Problem:
-        return Problem(f"{kind}.malformed", f"{file}:{self.line}: {self.message}", f"edit {file} at line {self.line}")
+        step = f"mend line {self.line} of the input" if file == "-" else f"edit {file} at line {self.line}"
+        return Problem(f"{kind}.malformed", f"{file}:{self.line}: {self.message}", step)
 
 
 def refuse(code: str, message: str, next: str, *, needs_person: bool = False) -> Refusal:

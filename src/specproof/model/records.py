@@ -193,6 +193,7 @@ class Ship(Record, frozen=True, kw_only=True):
     tag: str = ""
     gates: dict[str, str] = {}
     untraced: tuple[str, ...] = ()
+    untraced_files: tuple[str, ...] = ()
     traced: float = 0
     summary: str = ""
     counts: dict[str, int] = {}

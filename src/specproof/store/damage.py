@@ -59,7 +59,14 @@ def in_journal(layout: Layout, journal: Journal, trees: Trees) -> Iterator[Mend]
 
     if lost:
         message = f"the snapshots of {count(len(lost), 'operation')} are gone"
-        yield Problem("state.malformed", message, "set those aside; only their undo is lost"), forget
+        yield (
+            Problem(
+                "state.malformed",
+                message,
+                "set those aside. Their undo is lost, and without commits so is the old code of any edits under way",
+            ),
+            forget,
+        )
     if (landed := journal.landed()) and not is_whole(trees, landed.tree):
         problem = Problem("state.malformed", "the snapshot of the last landing is gone", "work it out again")
         yield problem, partial(set_aside, layout, layout.private / "landed.json")

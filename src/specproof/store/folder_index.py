@@ -1,5 +1,6 @@
 """A git index of our own for one folder. It remembers which files need no second reading."""
 
+import hashlib
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -15,6 +16,12 @@ class FolderIndex:
         self._trees, self._file = trees, file
         self._memo = file.with_name(f"{file.name}.tree")
         self._index = trees.plumbing.index(folder, file)
+        # Git does not check an index's checksum as it reads, and takes one that was cut short for real files.
+        if (
+            file.exists()
+            and hashlib.sha1((saved := file.read_bytes())[:-20], usedforsecurity=False).digest() != saved[-20:]
+        ):
+            file.unlink()
 
     def files(self) -> Files:
         listed = self._index.files()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from specproof.model.claim import Origin
 from specproof.store.layout import FOLDER, Layout
-from specproof.store.objects import LINK, Entry, Files
+from specproof.store.objects import LINK, Entry, Files, object_id
 from specproof.store.trees import Changes, Trees, parse_changes, put_in_index
 from specproof.system.git import Git, quoted_lines
 
@@ -95,7 +95,19 @@ class Repository:
                 if blob == differing[path].blob:
                     entries[path] = Entry(differing.pop(path).mode, current[path].blob)
         entries = {path: entry for path, entry in entries.items() if entry != current.get(path)}
-        return self._trees.edit(checkout, entries | self._checked_out(differing))
+        written = self._checked_out(differing)
+        entries |= {
+            path: self._ended_like(current.get(path), entry, differing[path]) for path, entry in written.items()
+        }
+        return self._trees.edit(checkout, entries)
+
+    def _ended_like(self, current: Entry | None, written: Entry, committed: Entry) -> Entry:
+        """Git would write CRLF, but it also calls a file unchanged that has kept the commit's own LF."""
+        objects = self._trees.objects
+        if not current or written.blob == committed.blob or b"\r\n" in objects.read(current.blob):
+            return written
+        plain = objects.read(written.blob).replace(b"\r\n", b"\n")
+        return written._replace(blob=objects.write(plain)) if object_id(plain) == committed.blob else written
 
     def _against(self, commit: str, checkout: str) -> Changes:
         """The raw differences. Git skips every folder whose id is the same on both sides."""

@@ -43,6 +43,7 @@ def classification(data: Data) -> Lines:
     colours = {"complete": green, "partial": yellow, "new": cyan, "ambiguous": red}
     for part in data["slices"]:
         yield f"{cyan(part['id'])}  {colours[part['state']](part['state'].ljust(9))}  {bold(part['title'])}"
+        yield from fields(replaces=listing(part["supersedes"]))
         for criterion in part["criteria"]:
             yield from criteria([criterion])
             yield from [f"      {dim(criterion['why'])}"] * bool(criterion["why"])

@@ -30,7 +30,9 @@ def criteria(listed: list[Data], *, with_tests: bool = True) -> Lines:
         )
         if "ended" in criterion:
             sign, state = dim("-"), dim(f"  {criterion['ended']}")
-        elif "waived" in criterion and freshness != "fresh":
+        elif "ending" in criterion:
+            state += yellow(f"  {criterion['ending']}")
+        elif "waived" in criterion:
             sign, state = yellow("!"), yellow(f"  waived: {criterion['waived']} (debt {criterion['debt']})")
         yield f"  {sign} {bold(criterion['id'])} {criterion['text']}{kind}{state}"
         if not with_tests or "ended" in criterion:

@@ -19,6 +19,7 @@ def plan(data: Data) -> Lines:
                 f"complexity {part['complexity']}" if "band" in part else "",
             ]
             yield f"{numbers[part['id']]:>3}  {name}{part['title']}  {dim(' · '.join(filter(None, facts)))}"
+        yield from more(data["slices_total"] - len(data["slices"]), "specproof list --all")
     if data.get("dry_run"):
         yield "\nDry run: nothing was written."
         return

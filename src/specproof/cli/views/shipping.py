@@ -7,11 +7,15 @@ from specproof.model.problems import Data, count, listing
 
 def check(data: Data) -> Lines:
     shown: set[str] = set()
+    listed = {shipping["id"] for shipping in data["tickets"]}
     for shipping in data["tickets"]:
         label = "" if shipping["verification"] == "verified" else f" {yellow(shipping['verification'])}"
         yield f"{cyan(shipping['id'])} {bold(shipping['title'])}{label}"
-        yield from criteria([c for c in shipping["criteria"] if c["name"] not in shown])
-        shown.update(criterion["name"] for criterion in shipping["criteria"])
+        # Each criterion is shown once: under its own ticket, or else under the first slice that covers it.
+        others = listed - {shipping["id"]}
+        own = [c for c in shipping["criteria"] if c["name"] not in shown and c["name"].partition(".")[0] not in others]
+        yield from criteria(own)
+        shown.update(criterion["name"] for criterion in own)
     yield from more(data["total"] - len(data["tickets"]), "specproof list --all")
     yield ""
     for gate in data["gates"]:
