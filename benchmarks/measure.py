@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 SPECPROOF = str(Path(sys.executable).with_name("specproof"))
+TOOLS = Path(__file__).parents[1] / ".tools/bin"
+DJANGO = "5.2.7"
 
 
 class Cost(NamedTuple):
@@ -58,6 +61,16 @@ def scratch() -> Iterator[Scratch]:
         yield Scratch(
             root, {"HOME": str(home), "PATH": f"{Path(sys.executable).parent}:{os.defpath}", "LANG": "C.UTF-8"}
         )
+
+
+def unpack_django(root: Path) -> None:
+    """Its source distribution, tests included."""
+    with tempfile.TemporaryDirectory(dir=root.parent) as folder:
+        fetch = ["download", "-q", "--no-deps", "--no-binary", "django", "-d", folder, f"django=={DJANGO}"]
+        subprocess.run([TOOLS / "python", "-m", "pip", *fetch], check=True)
+        with tarfile.open(Path(folder, f"django-{DJANGO}.tar.gz")) as archive:
+            archive.extractall(folder, filter="data")
+        Path(folder, f"django-{DJANGO}").replace(root)
 
 
 def report(what: str, value: float, target: float, unit: str) -> bool:

@@ -1,27 +1,17 @@
 """The engine's own CPU for one `submit` on Django's source tree. The test command is a `grep`."""
 
-import subprocess
 import sys
-import tarfile
 from itertools import count
-from pathlib import Path
 
-from measure import SPECPROOF, median, report, scratch
+from measure import DJANGO, SPECPROOF, median, report, scratch, unpack_django
 
-DJANGO = "5.2.7"
 TARGET_SECONDS = 1
 ROUNDS = 5
-PIP = [str(Path(__file__).parents[1] / ".tools/bin/python"), "-m", "pip"]
 
 
 def main() -> bool:
     with scratch() as project:
-        download = project.root.parent
-        fetch = ["download", "-q", "--no-deps", "--no-binary", "django", "-d", str(download), f"django=={DJANGO}"]
-        subprocess.run([*PIP, *fetch], check=True)
-        with tarfile.open(download / f"django-{DJANGO}.tar.gz") as archive:
-            archive.extractall(download, filter="data")
-        (download / f"django-{DJANGO}").replace(project.root)
+        unpack_django(project.root)
         (project.root / "tests/check.sh").touch()
         numbers = count()
         for step in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "Django")):

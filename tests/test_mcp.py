@@ -15,7 +15,7 @@ def test_a_ticket_goes_from_new_to_ship_and_nothing_approves(project):
                 return (await client.call_tool(name, arguments)).structured_content
 
             names = {tool.name for tool in (await client.list_tools()).tools}
-            assert len(names) == 13 and not any("approve" in name or "config" in name for name in names)
+            assert len(names) == 17 and not any("approve" in name or "config" in name for name in names)
             assert "smallest lane" in (await call("guide", name="start"))["data"]["text"]
 
             id = (await call("new", title="Exact halves", type="feature", criteria=[HALF_IS_EXACT]))["data"]["id"]
@@ -32,6 +32,9 @@ def test_a_ticket_goes_from_new_to_ship_and_nothing_approves(project):
             assert (await call("show", id=id))["data"] == project("show", id).data
             assert (await call("ship"))["data"]["shipped"] == [id]
             assert (await call("spec"))["data"]["counts"]["holds"] == 1
+
+            assert (await call("callers", name="half"))["data"]["callers"][0]["file"] == "tests/test_half.py"
+            assert "n / 2" in (await call("read", targets=["calc.py:half"]))["data"]["text"]
 
             id = project.feature()
             assert len((await call("plan", id=id, outline="## Halve\ncovers: AC1\n"))["data"]["created"]) == 1

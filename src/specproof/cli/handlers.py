@@ -129,7 +129,9 @@ def approve(session: Session, arguments: Namespace) -> Outcome:
 def start(session: Session, arguments: Namespace) -> Outcome:
     from specproof.engine import claims
 
-    return claims.start(session.project(), arguments.id, from_head=bool(arguments.base), resume=arguments.resume)
+    return claims.start(
+        session.project(with_progress=True), arguments.id, from_head=bool(arguments.base), resume=arguments.resume
+    )
 
 
 def release(session: Session, arguments: Namespace) -> Outcome:

@@ -203,6 +203,9 @@ COMMANDS = {
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
+    if "--" in argv and "read" in argv[:3]:
+        before, after = argv[: argv.index("--")], argv[argv.index("--") + 1 :]
+        argv = [*before, f"--note={' '.join(word for word in after if word != '--json')}"]
     shared, rest = _with_shared_options(_Parser(prog="specproof", add_help=False, allow_abbrev=False)).parse_known_args(
         argv
     )

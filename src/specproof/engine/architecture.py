@@ -1,7 +1,8 @@
 """The project's architecture: checking its files, approving them, and holding work to what was approved."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from specproof.engine import overview
@@ -12,7 +13,7 @@ from specproof.model.architecture import CONTRACTS, Entry
 from specproof.model.board import Board
 from specproof.model.card import criterion_name
 from specproof.model.problems import Malformed, Outcome, Problem, Refusal, bounded, listing
-from specproof.model.records import Architecture
+from specproof.model.records import Architecture, Receipt, Ruling
 from specproof.store import text
 from specproof.store.layout import ARCHITECTURE
 
@@ -90,7 +91,9 @@ def pending(project: Project, board: Board) -> Decision:
     return Decision("architecture", "architecture", "what all work is held to", lines, made, word=AMEND * bool(before))
 
 
-def breaches(project: Project, board: Board, old: str, new: str, *, is_in_place: bool) -> list[Problem]:
+def breaches(
+    project: Project, board: Board, old: str, new: str, *, ticket: str = "", is_in_place: bool
+) -> list[Problem]:
     if not (entries := approved(project, board)):
         return []
     changes = {
@@ -98,7 +101,50 @@ def breaches(project: Project, board: Board, old: str, new: str, *, is_in_place:
         for path, (before, after) in project.trees.changes(old, new).items()
     }
     mend = f"edit {ARCHITECTURE}/ and have a person run: {APPROVE}" if is_in_place else "ask in `contract_requests`"
-    return list(architecture.breaches(entries, changes, project.trees.objects.read, mend))
+    found = list(architecture.scope_problems(entries, [path for path, (before, _) in changes.items() if not before]))
+    for entry in entries:
+        blobs = changes.get(entry.file, ("", ""))
+        if entry.registry in CONTRACTS and blobs[0]:
+            before, after = (project.trees.objects.read(blob) if blob else b"" for blob in blobs)
+            if why := _broken(entry, before, after, partial(_is_being_changed, project, board, entry, ticket)):
+                found.append(Problem("contract.broken", f"{entry.id} is locked, and {why}", f"put it back, or {mend}"))
+    return found
+
+
+def _broken(entry: Entry, old: bytes, new: bytes, is_being_changed: Callable[[], bool]) -> str:
+    """By its definition where the map can read one, and else by its name in the text."""
+    from specproof.codemap import changes, languages
+
+    gone = f"the change takes `{entry.name}` out of {entry.file}"
+    name = entry.name.partition("(")[0].replace("::", ".").replace("#", ".").strip()
+    is_mapped = languages.suffix_of(entry.file) in languages.MODULES and max(len(old), len(new)) <= MAX_BYTES
+    if not (is_mapped and (before := changes.shape(entry.file, old, name))):
+        return gone if entry.is_in(old) and not entry.is_in(new) else ""
+    if not (after := changes.shape(entry.file, new, name)):
+        return gone
+    approved = changes.bare(entry.signature)
+    lost = [(was, now) for was, now in changes.lost(before, after) if not (approved and approved in changes.bare(now))]
+    said = listing((f"`{was[:200]}` " + (f"becomes `{now[:200]}`" if now else "is gone") for was, now in lost), 3)
+    return "" if not lost or is_being_changed() else said
+
+
+def _is_being_changed(project: Project, board: Board, entry: Entry, ticket: str) -> bool:
+    """A person has granted this ticket's request for it, or amended it since the last change to its file."""
+    for fact in reversed(board.facts):
+        if fact.kind == "ruling" and fact.ticket == ticket:
+            ruling = project.record(fact, Ruling)
+            if ruling.granted and any(request.target([entry]) for request in ruling.requests):
+                return True
+    versions = set()
+    is_past_landing = False
+    for fact in reversed(board.facts):
+        if fact.kind == "architecture":
+            versions |= {each for each in project.record(fact, Architecture).entries if each.id == entry.id}
+            if is_past_landing:
+                break
+        elif fact.kind == "receipt" and entry.file in project.record(fact, Receipt).files:
+            is_past_landing = True
+    return len(versions) > 1
 
 
 def unbuilt(project: Project, board: Board, tree: str) -> list[Problem]:

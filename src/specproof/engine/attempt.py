@@ -15,6 +15,7 @@ from specproof.model.claim import Answer, Claim
 from specproof.model.config import Config
 from specproof.model.problems import Malformed, Problem, Refusal, listing
 from specproof.model.results import Report
+from specproof.model.test_files import is_test_module
 from specproof.store import claims, documents
 from specproof.store.layout import CONFIG, FOLDER
 from specproof.store.objects import EMPTY
@@ -23,6 +24,7 @@ from specproof.system import files, processes
 from specproof.workers.contract import Assignment, Ending, Worker
 
 MAX_RESULT_BYTES = 1024 * 1024
+_SAMPLED_FILES = 3
 _NO_RUNNER = re.compile(r"No module named pytest|bash: (line \d+: )?[\w.-]+: command not found")
 
 
@@ -132,6 +134,9 @@ def _preflight(project: Project, config: Config, start: str) -> tuple[Bench, Rep
     """Found now, a workspace that lacks something costs no tokens."""
     with project.verifying():
         bench = Bench(project, config, None, start)
+        if bench.is_slow:
+            # A few files show whether the workspace works. The landing looks again at those that matter.
+            bench.selection = set(sorted(filter(is_test_module, bench.paths))[:_SAMPLED_FILES]) or None
         baseline = bench.run(bench.checkout.source, "before the change", where="workspace", reuse="any")
         soundness.confirm(bench, [baseline], trusted=bench.evidence())
     if baseline.exit_code and _NO_RUNNER.search(baseline.output):

@@ -4,7 +4,8 @@ A tree that the checkout holds is run there, with the user's own environment and
 is laid out in a workspace. Whoever uses a bench holds the verification lock.
 """
 
-from collections.abc import Collection, Mapping
+import time
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 
 from specproof.engine.project import Project
 from specproof.engine.test_bodies import Bodies
-from specproof.model import roster
+from specproof.model import roster, shell_text
 from specproof.model.config import Config
 from specproof.model.digest import digest
 from specproof.model.problems import Problem, Refusal, listing
@@ -56,9 +57,24 @@ class Bench:
         self.toolchain = Toolchain(project.layout, config.test.command, self.paths)
         self.expects_reports = True
         """Looking for JUnit reports walks the whole tree, which is wasted on a command known to write none."""
+        self.selection: set[str] | None = None
+        """The test files that stand for the whole suite, if that is too slow to run."""
         self._checkout_is_usable = True
         self._cache = Cache(project.layout)
         self._this_time: dict[str, Report] = {}
+
+    @property
+    def is_slow(self) -> bool:
+        """Only pytest can be told which files to run, and a later step of the command could fail unseen."""
+        words = shell_text.words(self.toolchain.command)
+        is_plain = {"&&", ";", "|", "\n"}.isdisjoint(words) and any(word.endswith("pytest") for word in words)
+        return is_plain and float(self._cache.get(self._duration_key) or 0) > self.config.test.slow
+
+    def narrow(self, old: str, new: str, also: Sequence[str]) -> None:
+        if self.is_slow:
+            from specproof.engine import map_changes
+
+            self.selection = map_changes.near_tests(self.project, old, new, also)
 
     def run(
         self,
@@ -73,6 +89,7 @@ class Bench:
         command = self.toolchain.command
         if not command:
             return Report("nothing")
+        only = self.selection if only is None else only
         if known := self._recall(tree, command, where, only, reuse):
             return known
         if self._runs_in_checkout(tree, where):
@@ -155,6 +172,10 @@ class Bench:
         surroundings = self.project.snapshots.surroundings()
         return digest(self.toolchain.fingerprint, self.config.workspace.setup, copied, surroundings)
 
+    @property
+    def _duration_key(self) -> str:
+        return f"seconds:{digest(self.toolchain.command)}"
+
     def _runs_in_checkout(self, tree: str, where: Where) -> bool:
         return where == "checkout" or (
             where == "anywhere" and tree == self.checkout.source and self._checkout_is_usable
@@ -168,9 +189,12 @@ class Bench:
             self.project.listener.doing(f"Running the tests {label}", done, total)
 
         progress(0, 0)
+        started = time.monotonic()
         ran = runner.run_tests(
             place, self.toolchain.command, self._timeout, only, progress, may_write_junit=self.expects_reports
         )
+        if only is None and ran.report.source == "pytest" and ran.report.tests:
+            self._cache.put(self._duration_key, str(time.monotonic() - started).encode())
         self.project.snapshots.remember_reports([path.relative_to(place.root).as_posix() for path in ran.report_files])
         if ran.foreign:
             message = f"the tests imported the project from somewhere else: {listing(sorted(ran.foreign), 3)}"

@@ -45,6 +45,11 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     board, id = project.board(), work.terms.ticket
     config = settings.approved(project, board)
     bench = Bench(project, config, work.checkout, work.old, work.new)
+    bench.narrow(
+        work.old,
+        work.new,
+        [test for named in work.answer.proves.values() for test in ([named] if isinstance(named, str) else named)],
+    )
     may_be_empty = (
         board.has_delivered(id)
         or id in board.debts
@@ -53,7 +58,7 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     verdict = verify(bench, work.terms, work.old, work.new, work.answer, may_be_empty=may_be_empty)
     problems = [*problems, *verdict.problems, *_standing_problems(project, board, work), *_unexplained(work, verdict)]
     problems += steps.unpaid(bench, board, id, work.new) if id in board.debts and not problems else []
-    data = _facts(work, verdict)
+    data = _facts(work, verdict) | {"affected_only": len(bench.selection or ())}
     if problems or dry_run:
         if work.is_in_place:
             mend = "restore those tests, or a person will have to review them"
@@ -101,7 +106,7 @@ def review_problems(project: Project, board: Board, id: str, setup_files: Sequen
 
 def _standing_problems(project: Project, board: Board, work: Work) -> list[Problem]:
     id = work.terms.ticket
-    problems = architecture.breaches(project, board, work.old, work.new, is_in_place=work.is_in_place)
+    problems = architecture.breaches(project, board, work.old, work.new, ticket=id, is_in_place=work.is_in_place)
     if id not in board.cards:
         if work.claim:
             raise refuse(
@@ -168,6 +173,7 @@ def _landing(project: Project, board: Board, config: Config, work: Work, verdict
         new_source=work.new,
         checked_by=verdict.checked_by,
         counts=verdict.report.counts(),
+        affected_only=verdict.report.partial,
         proofs=tuple(verdict.proofs),
         concerns=tuple(verdict.concerns),
         roster=verdict.roster,

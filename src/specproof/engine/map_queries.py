@@ -17,13 +17,16 @@ CALLERS_SHOWN = 200
 _DEFINITIONS_SHOWN = 20
 
 
-def refresh(project: Project, paths: Sequence[str] = ()) -> Outcome:
-    """Every question refreshes the index. This one also reads `paths` again, whether or not they seem changed."""
+def refresh(project: Project, paths: Sequence[str] = (), *, marks: bool = True) -> Outcome:
+    """Every question refreshes the index. This one also reads `paths` again, and `marks` where drift counts from."""
+    from specproof.codemap import drift
 
     def question(code: CodeMap) -> Data:
         index = code.index
         if paths:
             index.refresh(lambda done, total: None, {path for path in index.known if matches_any(path, paths)})
+        if marks:
+            drift.remember(index, code.tests.__contains__, mapping.drift_file(project))
         partial = sorted(path for path, file in index.indexed.items() if file.has_errors)
         return {
             "files": len(index.indexed),
@@ -36,6 +39,19 @@ def refresh(project: Project, paths: Sequence[str] = ()) -> Outcome:
         }
 
     return Outcome(mapping.ask(project, question), 'specproof map find "WHAT YOU ARE LOOKING FOR"')
+
+
+def drifted(project: Project) -> Outcome:
+    from specproof.codemap import drift
+
+    file = mapping.drift_file(project)
+    found = drift.since(project.layout.root, mapping.sources(project), file) if file.exists() else None
+    data = {
+        "mapped": found is not None,
+        "drift": [each._asdict() for each in (found or ())[:50]],
+        "total": len(found or ()),
+    }
+    return Outcome(data, "specproof status" if found == [] else "specproof map index")
 
 
 def callers(project: Project, name: str, file: str = "", limit: int = CALLERS_SHOWN) -> Outcome:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from specproof.codemap import index
@@ -35,10 +36,7 @@ class CodeMap:
 
     @cached_property
     def history(self) -> History:
-        from specproof.codemap.history import History
-
-        layout = self.project.layout
-        return History(self.project.repository, layout.local / "cache" / f"history-{layout.checkout}")
+        return history_of(self.project)
 
     @cached_property
     def tests(self) -> TestFiles:
@@ -56,15 +54,30 @@ class CodeMap:
         return Risks(self.index, self.graph, self.history, self.tests)
 
 
+def history_of(project: Project) -> History:
+    from specproof.codemap.history import History
+
+    return History(project.repository, project.layout.local / "cache" / f"history-{project.layout.checkout}")
+
+
+def sources(project: Project) -> list[str]:
+    return [path for path in project.snapshots.listed() if not path.startswith(f"{FOLDER}/")]
+
+
+def drift_file(project: Project) -> Path:
+    return project.layout.local / "cache" / f"drift-{project.layout.checkout}"
+
+
 def ask(project: Project, question: Callable[[CodeMap], T]) -> T:
     """`question` is asked again if the index turns out to be damaged, so it must change nothing."""
     layout = project.layout
     layout.prepare()
-    listed = [path for path in project.snapshots.listed() if not path.startswith(f"{FOLDER}/")]
 
     def progress(done: int, total: int) -> None:
         if total > 50 and not done % 20:
             project.listener.doing("Reading the code", done, total)
 
     database = layout.local / "cache" / f"map-{layout.checkout}.db"
-    return index.ask(database, layout.root, listed, progress, lambda current: question(CodeMap(project, current)))
+    return index.ask(
+        database, layout.root, sources(project), progress, lambda current: question(CodeMap(project, current))
+    )

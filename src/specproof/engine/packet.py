@@ -8,6 +8,7 @@ from textwrap import indent
 
 from specproof.engine import architecture, contracts, living
 from specproof.engine.project import Project
+from specproof.model import tokens
 from specproof.model.architecture import bearing_on
 from specproof.model.board import Board
 from specproof.model.card import criterion_name
@@ -40,13 +41,14 @@ def for_session(project: Project, board: Board, config: Config, terms: Terms) ->
     is_automatic = len(linked) == 1 and terms.criteria[linked[0]].kind == "default"
     proves = "" if is_automatic or not linked else f", with `--proves {linked[0]}=TEST` for each of {', '.join(linked)}"
     ending = _template("session_packet.md").substitute(ticket=terms.ticket, proves=proves)
-    return "\n\n".join([*_task(project, board, config, config.test.command, terms, ()), ending])
+    task = list(_task(project, board, config, config.test.command, terms, ()))
+    return _with_code(project, board, config, terms, task, [ending], quote=True)
 
 
 def for_worker(
     project: Project, board: Board, config: Config, command: str, claim: Claim, failing: Sequence[str], result: Path
 ) -> str:
-    sections = [*_task(project, board, config, command, claim.terms, failing)]
+    task, sections = list(_task(project, board, config, command, claim.terms, failing)), []
     if claim.problems:
         refusals = (f"- {p.message}\n  Mend: {p.next}\n{indent(p.detail, '      ')}".rstrip() for p in claim.problems)
         sections.append("## Your last try was refused\nIts edits are still in place.\n" + "\n".join(refusals))
@@ -54,7 +56,19 @@ def for_worker(
             sections.append(f"Git ignores these files of yours, so they were left out: {listing(claim.ignored)}")
     if architecture.approved(project, board):
         sections.append(shipped.text("contract_packet.md").strip())
-    return "\n\n".join([*sections, _template("worker_packet.md").substitute(result=result)])
+    sections.append(_template("worker_packet.md").substitute(result=result))
+    # After a first try, the worker's files are no longer the checkout's.
+    return _with_code(project, board, config, claim.terms, task, sections, quote=not claim.work)
+
+
+def _with_code(
+    project: Project, board: Board, config: Config, terms: Terms, task: list[str], ending: list[str], *, quote: bool
+) -> str:
+    from specproof.engine import packet_files
+
+    spent, lineage = tokens.at_most("\n\n".join([*task, *ending])), project.lineage(board, terms.ticket)
+    code = packet_files.sections(project, lineage, terms, config.packet, spent, quote=quote)
+    return "\n\n".join([*task, *code, *ending])
 
 
 def _task(

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from specproof.engine import overview
+from specproof.engine import mapping, overview
 from specproof.engine.project import Project
 from specproof.hosts.installation import Installation
 from specproof.model.problems import Refusal
@@ -26,6 +26,12 @@ def view(project: Project, *, with_advice: bool = False) -> str:
             for installation, option in ((Installation(project.layout.root), ""), (Installation(None), " --global")):
                 if installation.refresh.steps:
                     lines.append(f"The installed agent files are out of date: specproof install{option}")
+        if mapping.drift_file(project).exists():
+            from specproof.engine import map_queries
+
+            for drift in map_queries.drifted(project).data["drift"][:_ROWS]:
+                label = "Note" if drift["kind"] == "growth" else "Warning"
+                lines.append(f"{label}: since `specproof map index`, {drift['message']}")
         lines.append(f"Next: {outcome.next}" if data["total"] else "Before you edit code: specproof guide start")
     return "\n".join(lines)
 

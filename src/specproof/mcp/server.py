@@ -9,7 +9,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 
-from specproof.engine import claims, guides, overview, plans, tickets
+from specproof.engine import claims, excerpts, guides, map_changes, map_queries, overview, plans, tickets
 from specproof.engine import ship as shipping
 from specproof.engine import show as showing
 from specproof.engine import submit as submitting
@@ -27,7 +27,7 @@ def create() -> MCPServer:
     server = MCPServer(
         "specproof", instructions="Call `guide` with name `start` before editing code. Only the user approves."
     )
-    for reader in (status, next_work, show, guide):
+    for reader in (status, next_work, show, guide, find, callers, impact, read):
         server.tool(annotations=_READS)(reader)
     for writer in (new, set_fields, plan, start, release, submit, check, ship, spec):
         server.tool()(writer)
@@ -52,6 +52,26 @@ def show(id: str) -> Data:
 def guide(name: str = "", id: str = "") -> Data:
     """How to do a kind of work here. With no name, the list of guides."""
     return _call(lambda project: guides.guide(project, name, id))
+
+
+def find(description: str) -> Data:
+    """The source files for a description, best first."""
+    return _call(lambda project: map_queries.find(project, description))
+
+
+def callers(name: str, file: str = "") -> Data:
+    """Who calls a function, a type or Type.method. `file` is the one that defines it."""
+    return _call(lambda project: map_queries.callers(project, name, file))
+
+
+def impact(target: str) -> Data:
+    """What a change to a name, a file or a folder reaches, with its risk and its tests."""
+    return _call(lambda project: map_changes.impact(project, target))
+
+
+def read(targets: tuple[str, ...] = ()) -> Data:
+    """A folder's tree, or several of FILE, FILE:45-89 and FILE:NAME at once."""
+    return _call(lambda project: excerpts.read(project, targets))
 
 
 def new(

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -111,16 +111,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
         return ": ".join(filter(None, [asked, self.reason])) + (f" ({listing(self.files)})" if self.files else "")
 
 
-def breaches(
-    entries: Sequence[Entry], changes: Mapping[str, tuple[str, str]], read: Callable[[str], bytes], mend: str
-) -> Iterator[Problem]:
-    """`changes` holds each file's old and new blob, or "" where it has none. `mend` says how to ask."""
-    for entry in entries:
-        old, new = changes.get(entry.file, ("", ""))
-        if entry.registry in CONTRACTS and old and entry.is_in(read(old)) and not (new and entry.is_in(read(new))):
-            message = f"{entry.id} is locked, and the change takes `{entry.name}` out of {entry.file}"
-            yield Problem("contract.broken", message, f"put it back, or {mend}")
-    added = [path for path, (old, _) in changes.items() if not old]
+def scope_problems(entries: Sequence[Entry], added: Sequence[str]) -> Iterator[Problem]:
     barred, owned = (_paths(entries, registry) for registry in ("out_of_scope", "modules"))
     if outside := [path for path in added if matches_any(path, barred)]:
         message = f"the architecture puts this out of scope: {listing(outside)}"

@@ -12,6 +12,7 @@ class TestSettings(Struct, frozen=True):
     command: str = ""
     paths: tuple[str, ...] = ()
     timeout: Seconds = 600
+    slow: Seconds = 120
 
 
 class WorkspaceSettings(Struct, frozen=True):
@@ -24,6 +25,11 @@ class RunSettings(Struct, frozen=True):
     model: str = ""
     repairs: Annotated[int, Meta(ge=0, le=5)] = 2
     timeout: Seconds = 1800
+
+
+class PacketSettings(Struct, frozen=True):
+    tokens: Annotated[int, Meta(ge=0, le=1_000_000)] = 6000
+    files: Annotated[int, Meta(ge=0, le=30)] = 5
 
 
 class CheckSettings(Struct, frozen=True):
@@ -64,6 +70,7 @@ class Config(Struct, frozen=True):
     test: TestSettings = TestSettings()
     workspace: WorkspaceSettings = WorkspaceSettings()
     run: RunSettings = RunSettings()
+    packet: PacketSettings = PacketSettings()
     check: CheckSettings = CheckSettings()
     trace: TraceSettings = TraceSettings()
     context: ContextSettings = ContextSettings()
@@ -76,7 +83,7 @@ class Config(Struct, frozen=True):
             return int(value)
         return list(value) if isinstance(value, tuple) else value
 
-    def policy(self) -> dict[str, str | int | list[str]]:
+    def policy(self) -> dict[str, str | int | float | list[str]]:
         return {key: self.get(key) for key, setting in SETTINGS.items() if setting.is_policy}
 
 
@@ -95,12 +102,15 @@ SETTINGS = {
     "test.command": Setting("Runs all the tests. Empty: pytest if there are Python tests, else no check.", True),
     "test.paths": Setting("More files and folders that count as tests or test data.", True),
     "test.timeout": Setting("Seconds after which a check or the set-up command is ended."),
+    "test.slow": Setting("Seconds past which pytest runs only the affected tests at a landing.", True),
     "workspace.setup": Setting("Installs dependencies in a new workspace, and when a manifest changes.", True),
     "workspace.copy": Setting("Ignored files and folders that the tests need, copied into workspaces.", True),
     "run.worker": Setting("The worker that `run` starts unless told otherwise."),
     "run.model": Setting("The model that the worker is asked to use. Empty: its own default."),
     "run.repairs": Setting("Repairs after the first try, from 0 to 5."),
     "run.timeout": Setting("Seconds after which one try of a worker is ended."),
+    "packet.tokens": Setting("The size of a packet. Only code is left out to meet it."),
+    "packet.files": Setting("How many likely files a packet suggests."),
     "check.types": Setting("The type check, which must succeed to ship.", True),
     "check.lint": Setting("The linter, which must succeed to ship.", True),
     "check.build": Setting("The build, which must succeed to ship.", True),

@@ -99,7 +99,7 @@ class Waiver(Record, frozen=True, kw_only=True):
 class Policy(Record, frozen=True, kw_only=True):
     """A person approved these settings."""
 
-    settings: dict[str, str | int | list[str]]
+    settings: dict[str, str | int | float | list[str]]
     commit: str = ""
     """HEAD at `init`, from which untraced commits are counted."""
 
@@ -121,6 +121,8 @@ class Receipt(Record, frozen=True, kw_only=True):
     new_source: str = ""
     checked_by: str = "nothing"
     counts: dict[str, int] = {}
+    affected_only: bool = False
+    """The suite was slow, so only the tests near the change ran."""
     proofs: tuple[Proof, ...] = ()
     concerns: tuple[Concern, ...] = ()
     roster: RosterChange = RosterChange()

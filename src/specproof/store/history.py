@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -74,3 +75,13 @@ def id_as_committed(repository: Repository, path: str, content: bytes) -> str:
 
 def committed_text(repository: Repository, file: str) -> bytes:
     return repository.git.attempt("cat-file", "blob", f"HEAD:./{file}").stdout
+
+
+def fork_point(repository: Repository, revision: str) -> str:
+    return repository.git.maybe("merge-base", "--end-of-options", revision, "HEAD")
+
+
+def blame(repository: Repository, file: str) -> Counter[str]:
+    """The number of HEAD's lines that each author last changed."""
+    output = repository.git.attempt("blame", "--line-porcelain", "HEAD", "--", file).stdout
+    return Counter(name.decode("utf-8", "replace") for name in re.findall(rb"(?m)^author (.*)", output))

@@ -5,13 +5,15 @@ import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from specproof.model.claim import Origin
 from specproof.store.layout import FOLDER, Layout
 from specproof.store.objects import LINK, Entry, Files, object_id
 from specproof.store.trees import Changes, Trees, parse_changes, put_in_index
 from specproof.system.git import Git, quoted_lines
+
+if TYPE_CHECKING:
+    from specproof.model.claim import Origin
 
 _SUBMODULE = "160000"
 # How git's reflog describes a commit that was created here, whichever command drove it.
@@ -133,7 +135,7 @@ class Repository:
             modes = {path: entry.mode for path, entry in wanted.items()}
             return self._trees.store_files(Path(scratch, "files", self.prefix), modes)
 
-    def pulled(self, origin: Origin) -> list[Step]:
+    def pulled(self, origin: "Origin") -> list[Step]:
         """The steps that bring in what others committed since the claim, or that follow a switch of branch.
 
         A commit is someone else's if it was on a branch already, or came from a remote and was not made here.

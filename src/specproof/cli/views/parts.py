@@ -58,6 +58,8 @@ def criteria(listed: list[Data], *, with_tests: bool = True) -> Lines:
 def checked(data: Data) -> str:
     if data["verification"] == "unverified":
         return yellow("unverified: the project has no checks")
+    if files := data.get("affected_only"):
+        return f"{tally(data['tests'])} {yellow(f'in the {files:,} affected files; ship runs all')}"
     return tally(data["tests"]) if data["verification"] == "verified" else yellow(data["verification"])
 
 

@@ -1,0 +1,118 @@
+"""What a change may reach: through calls as far as they can be followed, and through imports beyond that."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from specproof.codemap import callers
+from specproof.codemap.changes import Touched
+from specproof.codemap.facts import EXTENSION, TOP, TYPES, VALUES
+from specproof.codemap.graph import Graph
+from specproof.codemap.resolve import Resolver, Symbol
+from specproof.model.test_files import TestFiles
+
+CHANGED, CALLS, NAME, IMPORTS = "changed", "calls", "name", "imports"
+_MOST_NAMES = 400
+# Past these, a name is too common to follow, and imports stand in for it.
+_MOST_FILES_USING, _MOST_BY_NAME = 150, 30
+
+
+class Reach(NamedTuple):
+    steps: int
+    how: str
+    through: str = ""
+    """The name that it calls, or the file that it imports."""
+    has_tests: bool = False
+    is_near: bool = True
+    """False if all that is known is that it imports the change by way of other files."""
+
+
+class Impact:
+    def __init__(self, resolver: Resolver, graph: Graph, tests: TestFiles, change: Mapping[str, Touched]) -> None:
+        self._resolver, self._graph, self._tests = resolver, graph, tests
+        self._dependents = graph.dependents(change)
+        self.files = {path: Reach(0, CHANGED, has_tests=tests.is_module(path)) for path in change}
+        self._follow_calls(change)
+        self._add_importers(change)
+
+    def ranked(self) -> list[tuple[str, Reach]]:
+        def distance(path: str) -> tuple[object, ...]:
+            reach = self.files[path]
+            return not reach.is_near, reach.how == IMPORTS, reach.steps, reach.how == NAME, path
+
+        return [(path, self.files[path]) for path in sorted(self.files, key=distance)]
+
+    def _follow_calls(self, change: Mapping[str, Touched]) -> None:
+        resolver = self._resolver
+        level: dict[str, list[Symbol]] = {}
+        for path, touched in change.items():
+            for qualified in touched.names:
+                name = qualified.rpartition(".")[2]
+                found = resolver.definitions(name, [path]) if path in resolver.index.indexed else []
+                level.setdefault(name, []).extend(s for s in found if resolver.definition(s).qualified == qualified)
+        seen = {symbol for symbols in level.values() for symbol in symbols}
+        steps = asked = 0
+        while level and asked < _MOST_NAMES:
+            steps, reached = steps + 1, list[Symbol]()
+            for name in sorted(level)[: _MOST_NAMES - asked]:
+                if steps == 1 or len(resolver.index.using(name)) <= _MOST_FILES_USING:
+                    reached += self._callers(name, level[name], steps)
+            asked, level = asked + len(level), {}
+            for symbol in dict.fromkeys(reached):
+                if symbol not in seen:
+                    seen.add(symbol)
+                    level.setdefault(resolver.definition(symbol).name, []).append(symbol)
+
+    def _callers(self, name: str, targets: list[Symbol], steps: int) -> Iterator[Symbol]:
+        resolver = self._resolver
+        found = callers.of(resolver, name, targets)
+        is_common = sum(caller.tier == callers.NAME for caller in found) > _MOST_BY_NAME
+        for caller in found:
+            is_sure = caller.tier == callers.RESOLVED
+            if is_common and not is_sure and (steps > 1 or caller.file not in self._dependents):
+                continue
+            around = self._around(caller.file, caller.scope)
+            is_test = self._tests.is_module(caller.file) or any(resolver.definition(s).name == "tests" for s in around)
+            reach = self.files.setdefault(caller.file, Reach(steps, CALLS if is_sure else NAME, name))
+            self.files[caller.file] = reach._replace(has_tests=reach.has_tests or is_test)
+            if not is_test and (is_sure or not is_common):
+                yield from [s for s in around if resolver.definition(s).kind not in (*TYPES, EXTENSION)][-1:] or around[
+                    :1
+                ]
+        # A field, a property, an operator or a framework's hook is used without being called by its name.
+        for target in targets:
+            if not found or resolver.definition(target).kind in (*VALUES, "property"):
+                yield from resolver.type_of(target)
+
+    def _around(self, file: str, scope: int) -> list[Symbol]:
+        """Innermost first."""
+        around = []
+        while scope != TOP:
+            around.append(Symbol(file, scope))
+            scope = self._resolver.definition(around[-1]).scope
+        return around
+
+    def _add_importers(self, change: Mapping[str, Touched]) -> None:
+        unfollowed = [path for path, touched in change.items() if touched.is_whole or self._has_a_value(path, touched)]
+        felt = self._graph.dependents(unfollowed)
+        stems = {_subject(path): path for path in change if not self._tests.is_module(path)}
+        namesakes = {
+            p: stems[_subject(p)] for p in self._graph.uses if self._tests.is_module(p) and _subject(p) in stems
+        }
+        for path, steps in (dict.fromkeys(namesakes, 1) | self._dependents).items():
+            nearer = (used for used in self._graph.uses.get(path, ()) if self._dependents.get(used) == steps - 1)
+            is_near = steps == 1 or path in felt or path in namesakes
+            through = next(nearer, namesakes.get(path, ""))
+            self.files.setdefault(path, Reach(steps, IMPORTS, through, self._tests.is_module(path), is_near))
+
+    def _has_a_value(self, path: str, touched: Touched) -> bool:
+        """A constant is read, not called, so calls do not show who uses it."""
+        definitions = self._resolver.index.facts(path).definitions if path in self._resolver.index.indexed else ()
+        return any(d.kind == "variable" and d.qualified in touched.names for d in definitions)
+
+
+def _subject(path: str) -> str:
+    """`tests/test_store.py`, `store.test.ts` and `StoreTest.java` are all about `store`."""
+    stem = PurePosixPath(path).name.partition(".")[0].lower()
+    stem = stem.removeprefix("test_").removesuffix("tests").removesuffix("test").removesuffix("spec").strip("_")
+    return PurePosixPath(path).parent.name if stem in ("", "init", "index", "mod") else stem
