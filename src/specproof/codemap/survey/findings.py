@@ -1,0 +1,99 @@
+"""Searching a project for the patterns of the catalogue. A finding holds what a pattern names, never its whole line."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from specproof.codemap.files import folders_up_from
+from specproof.codemap.languages import suffix_of
+from specproof.codemap.survey import catalogue, manifests
+from specproof.codemap.survey.sources import CODE, Source, Sources, is_aside
+
+Pattern = Mapping[str, Any]
+
+
+class Finding(NamedTuple):
+    file: str
+    line: int
+    label: str
+    name: str = ""
+    verb: str = ""
+    prefix: str = ""
+    end: int = 0
+
+
+class Survey:
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self.manifests, self.malformed = manifests.read(sources)
+        self._found: dict[str, list[Finding]] = {}
+
+    def find(self, kind: str) -> list[Finding]:
+        if kind not in self._found:
+            patterns = catalogue.tables()["patterns"][kind]
+            found = (f for each in patterns for f in (self._in_text if "match" in each else self._by_path)(each))
+            self._found[kind] = sorted(set(found))
+        return self._found[kind]
+
+    def libraries(self, purpose: str) -> list[Finding]:
+        """The dependencies that the catalogue knows to serve this purpose."""
+        known = catalogue.tables()["libraries"][purpose]
+        labels = {name: label for label, names in known.items() for name in names.split()}
+        starts = {name[:-1]: label for name, label in labels.items() if name.endswith("*")}
+        found = []
+        for manifest in self.own_manifests:
+            for each in manifest.dependencies:
+                name = manifests.canonical(each.name)
+                if label := labels.get(name) or next((starts[s] for s in starts if name.startswith(s)), ""):
+                    found.append(Finding(manifest.file, each.line, label, each.name))
+        return found
+
+    @cached_property
+    def own_manifests(self) -> list[manifests.Manifest]:
+        return [manifest for manifest in self.manifests if not is_aside(manifest.file)]
+
+    @cached_property
+    def _declared(self) -> set[tuple[str, str]]:
+        return {(folders_up_from(m.file)[0], each.name) for m in self.manifests for each in m.dependencies}
+
+    @cached_property
+    def _by_suffix(self) -> dict[str, list[str]]:
+        by_suffix: dict[str, list[str]] = {}
+        for path in self.sources.product:
+            by_suffix.setdefault(suffix_of(path), []).append(path)
+        return by_suffix
+
+    def _by_path(self, pattern: Pattern) -> Iterator[Finding]:
+        expression, library = catalogue.compiled(pattern["path"]), pattern.get("uses")
+        for path in self.sources.own if pattern.get("docs") else self.sources.product:
+            found = expression.search(path)
+            if found and (not library or any((each, library) in self._declared for each in folders_up_from(path))):
+                yield Finding(path, 1, pattern["label"], found.groupdict("").get("name", ""))
+
+    def _in_text(self, pattern: Pattern) -> Iterator[Finding]:
+        needed = pattern["needs"].split()
+        names = {each.file: each.name for each in self._by_path(pattern)} if "path" in pattern else {}
+        paths = (path for each in catalogue.suffixes(pattern.get("in", "")) for path in self._by_suffix.get(each, ()))
+        read = self.sources.even_if_generated if pattern.get("generated") else self.sources.__getitem__
+        for source in map(read, (*names, *paths)):
+            if any(word in source.text for word in needed):
+                matches = _matches(source, catalogue.compiled(pattern["match"]), pattern)
+                yield from (each._replace(name=each.name or names.get(each.file, "")) for each in matches)
+
+
+def _matches(source: Source, expression: re.Pattern[str], pattern: Pattern) -> Iterator[Finding]:
+    # By the variable that holds each, where the framework has one.
+    prefixes: dict[str, list[tuple[int, str]]] = {}
+    for found in catalogue.compiled(pattern["prefix"]).finditer(source.text) if "prefix" in pattern else ():
+        if source.part_at(found.start()) == CODE:
+            prefixes.setdefault(found.groupdict().get("owner", ""), []).append((found.start(), found["name"] or ""))
+    for found in expression.finditer(source.text):
+        if source.part_at(found.start()) in pattern.get("within", CODE).split():
+            groups = found.groupdict("")
+            candidates = prefixes.get(groups.get("owner", ""), [])
+            before = bisect_right(candidates, (found.start(), ""))
+            prefix = candidates[before - 1][1] if before else ""
+            named = (groups.get("name", ""), groups.get("verb", ""), prefix)
+            yield Finding(source.path, source.line_at(found.start()), pattern["label"], *named, found.end())
