@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, NoReturn
 
-from specproof.cli import handlers, map_commands
+from specproof.cli import handlers, map_commands, survey_commands
 from specproof.cli.grammar import Argument, Command, many, one, positive, switch
 from specproof.model.card import DIMENSIONS, STATUSES, TYPES
 from specproof.model.problems import refuse
@@ -147,6 +147,7 @@ COMMANDS = {
         one("-n", "--limit", metavar="N", type=positive, default=20, help="default: 20"),
     )),
     **map_commands.COMMANDS,
+    **survey_commands.COMMANDS,
     "set": Command("Adjust", "edit a ticket's front matter", handlers.set_fields, "ticket", (
         _ID,
         one("fields", metavar="KEY=VALUE", nargs="+", help="lists take commas; an empty value removes a key"),

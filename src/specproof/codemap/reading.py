@@ -73,7 +73,7 @@ def read_all(root: str, paths: Sequence[str]) -> Iterator[tuple[str, Read]]:
 
 
 def read(root: str, path: str) -> Read:
-    if _VENDORED.search(path):
+    if is_vendored(path):
         return Read("vendored")
     try:
         status = os.lstat(f"{root}/{path}")
@@ -100,6 +100,10 @@ def read(root: str, path: str) -> Read:
         sorted(facts.calls.keys() | renamed),
         search.words_of(path, content, facts),
     )
+
+
+def is_vendored(path: str) -> bool:
+    return bool(_VENDORED.search(path))
 
 
 def why_skipped(path: str, content: bytes) -> str:

@@ -83,7 +83,11 @@ def near_tests(project: Project, old: str, new: str, also: Sequence[str]) -> set
         found |= set(filter(is_test_module, change))
         for selector in also:
             file, _, name = selector.strip().removeprefix("./").rpartition("::")
-            files = [file.partition("::")[0]] if "." in file else code.index.defining(name.partition("[")[0])
+            name = name.partition("[")[0]
+            fresh = [
+                path for path, touched in change.items() if any(f".{n}".endswith(f".{name}") for n in touched.names)
+            ]
+            files = [file.partition("::")[0]] if "." in file else [*code.index.defining(name), *fresh]
             if not any(path in code.index.indexed or path in change for path in files):
                 return None
             found |= {path for path in files if code.tests.is_module(path)}

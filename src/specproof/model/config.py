@@ -60,6 +60,10 @@ class RuleSettings(Struct, frozen=True):
     base: str = ""
 
 
+class MapSettings(Struct, frozen=True):
+    siblings: tuple[str, ...] = ()
+
+
 COMMAND_GATES = CheckSettings.__struct_fields__
 PLACEHOLDERS = {"rules.commit": ("type", "title", "id"), "rules.branch": ("id", "slug")}
 
@@ -75,6 +79,7 @@ class Config(Struct, frozen=True):
     trace: TraceSettings = TraceSettings()
     context: ContextSettings = ContextSettings()
     rules: RuleSettings = RuleSettings()
+    map: MapSettings = MapSettings()
 
     def get(self, key: str) -> Any:
         section, _, name = key.rpartition(".")
@@ -127,4 +132,5 @@ SETTINGS = {
     "rules.commit": Setting("A ticket's commit subject, from `{type}`, `{title}` and `{id}`."),
     "rules.branch": Setting("The new branch that work on the default branch is pushed to, from `{id}` and `{slug}`."),
     "rules.base": Setting("The branch that pull requests target. Empty: the remote's default."),
+    "map.siblings": Setting("Other repositories that `map workspace` reads, as paths from the project's root."),
 }

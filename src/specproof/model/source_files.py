@@ -33,6 +33,10 @@ _NOT_LOGIC = re.compile(
 )
 
 
+def language_of(path: str) -> str:
+    return _LANGUAGES.get(posixpath.splitext(path)[1], "")
+
+
 def business_logic(paths: Collection[str], test_paths: Sequence[str] = ()) -> list[str]:
     sources = [path for path in paths if posixpath.splitext(path)[1] in _LANGUAGES and not _NOT_LOGIC.search(path)]
     tests = TestFiles(paths, (), "", test_paths)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from specproof.cli.views import board, codemap, decisions, plans, setup, shipping, work
+from specproof.cli.views import board, codemap, decisions, plans, setup, shipping, survey, work
 from specproof.cli.views.parts import Lines
 from specproof.model.problems import Data
 
@@ -18,6 +18,6 @@ QUESTIONS: dict[str, View] = {
 
 def named(name: str) -> View:
     view: View = next(
-        getattr(m, name) for m in (board, work, shipping, decisions, plans, setup, codemap) if hasattr(m, name)
+        getattr(m, name) for m in (board, work, shipping, decisions, plans, setup, codemap, survey) if hasattr(m, name)
     )
     return view
