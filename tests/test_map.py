@@ -200,3 +200,22 @@ def test_read_stays_within_its_limit_and_its_next_step_gets_the_rest(shop):
         seen += re.findall(r"(?m)^\d+\t(.*)", reply.data["text"])
         step = reply.next
     assert seen == (shop.read("long.txt") + shop.read("shop/mail.py")).splitlines()
+
+
+def test_the_remembered_list_of_files_follows_every_way_that_it_can_change(shop):
+    call = "from shop.prices import net\nnet(1)\n"
+    (shop.root / "empty/inside").mkdir(parents=True)
+    shop.write({"build/a.py": call, "junk/a.pyc": "", "own/.gitignore": "*\n", "own/a.py": call, "x.py": call})
+    steps = {
+        "empty/inside/a.py": lambda: shop.write({"empty/inside/a.py": call}),
+        "junk/a.py": lambda: shop.write({"junk/a.py": call}),
+        "own/a.py": lambda: (shop.root / "own/.gitignore").write_text(""),
+        "build/a.py": lambda: shop.git("add", "-f", "build/a.py"),
+        "x.py": lambda: shop.write({".git/info/exclude": "x.py\n"}),
+    }
+    for file, step in steps.items():
+        shop.must("sleep", "0.06")
+        before = callers(shop, "net")
+        step()
+        assert set(callers(shop, "net")) ^ set(before) == {(file, 2, "resolved")}
+    assert list((shop.outside / ".cache").rglob("files-main"))

@@ -94,7 +94,8 @@ def test_a_slow_suite_runs_its_affected_tests_at_landing_and_all_of_them_at_ship
     shop.configure("test.slow=0.01")
 
     shop.replace("shop/prices.py", "return amount", "return -amount")
-    assert "test_checkout" in shop("submit", "-m", "x", exit=1).about("tests.failing")
+    refused = shop("submit", "-m", "x", exit=1)
+    assert "test_checkout" in refused.about("tests.failing") and refused.data["affected_only"] == 1
     shop.write({"shop/prices.py": SHOP["shop/prices.py"], "tests/test_ping.py": None})
     assert "test_ping" in shop("submit", "-m", "x", "--dry-run", exit=3).about("tests.removed")
     shop.write({"tests/test_ping.py": SHOP["tests/test_ping.py"], "rates.csv": "1"})
@@ -107,5 +108,5 @@ def test_a_slow_suite_runs_its_affected_tests_at_landing_and_all_of_them_at_ship
     }
     worker = shop.worker(f"write({work!r}); answer(proves={{'AC1': 'test_sign', 'AC2': 'test_send'}})")
     [landed] = shop("run", id, "--worker-cmd", worker).data["tickets"]
-    assert (landed["status"], landed["affected_only"], landed["tests"]["passed"]) == ("done", 2, 2)
+    assert (landed["status"], landed["affected_only"], landed["tests"]["passed"]) == ("done", 4, 4)
     assert "test_unseen" in shop("ship", exit=1).about("tests.failing")

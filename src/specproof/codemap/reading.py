@@ -1,5 +1,6 @@
 """Reading files for the index: in this process when they are few, and on every core when they are many."""
 
+import gc
 import marshal
 import os
 import re
@@ -126,6 +127,8 @@ def _outline(facts: Facts) -> tuple[list[tuple[object, ...]], list[str], list[st
 
 
 def _serve(root: str) -> None:
+    # Reading makes many objects and no cycles.
+    gc.disable()
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         batch = marshal.loads(marshal.load(sys.stdin.buffer))
         sys.stdout.buffer.write(marshal.dumps(marshal.dumps([tuple(read(root, path)) for path in batch])))

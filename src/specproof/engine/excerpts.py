@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from specproof.codemap import languages
 from specproof.codemap.files import MAX_BYTES
+from specproof.engine import mapping
 from specproof.engine.project import Project
 from specproof.model import tokens
 from specproof.model.problems import Outcome, Problem, Refusal, count, listing, refuse
@@ -19,6 +20,7 @@ from specproof.store.personal import Personal
 TOKENS = 12_000
 RANGE = r"(?::|#L)(?P<first>\d{1,9})(?:(?:[-\u2013]|\.\.)L?(?P<last>\d{1,9}))?"
 _TARGET = re.compile(rf"(?P<path>.*?)(?:{RANGE}(?::\d+)?|::?(?P<name>[\w.$]+))?")
+_INTENT = ("tickets", "notes", "architecture")
 _TREE_ROWS, _FILES_IN_A_ROW = 120, 15
 
 
@@ -102,8 +104,11 @@ def readable(project: Project) -> dict[str, None]:
     """Never an ignored file, where secrets live, nor one in a folder that is closed to agents."""
     root = project.layout.root
     closed = [Path(folder) for folder in Personal(project.layout).folders("folders.deny")]
-    listed = (path for path in project.snapshots.listed() if not path.startswith(f"{FOLDER}/records/"))
-    return dict.fromkeys(sorted(p for p in listed if not any((root / p).is_relative_to(folder) for folder in closed)))
+    ours = (file.relative_to(root).as_posix() for name in _INTENT for file in (root / FOLDER / name).rglob("*.*"))
+    listed = (*mapping.sources(project), *ours)
+    return dict.fromkeys(
+        sorted(p for p in listed if not (closed and any((root / p).is_relative_to(f) for f in closed)))
+    )
 
 
 def excerpt(project: Project, target: Target) -> Excerpt:

@@ -79,8 +79,9 @@ def near_tests(project: Project, old: str, new: str, also: Sequence[str]) -> set
             if is_support or not (path in change or is_prose(path)):
                 return None
         reached = [(path, reach) for path, reach in _impact(code, change).ranked() if reach.has_tests]
-        found = {path for path, reach in reached if reach.is_near} or {path for path, _ in reached}
-        found |= set(filter(is_test_module, change))
+        # Where no old test is known to call it, any that imports it might.
+        found = {path for path, reach in reached if reach.is_near and path not in change} or dict(reached).keys()
+        found = {*found, *(path for path in change if is_test_module(path) or code.tests.is_module(path))}
         for selector in also:
             file, _, name = selector.strip().removeprefix("./").rpartition("::")
             name = name.partition("[")[0]

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 from specproof.codemap import index
 from specproof.codemap.resolve import Resolver
 from specproof.engine.project import Project
-from specproof.store.layout import CONFIG, FOLDER
+from specproof.store import file_list
+from specproof.store.layout import CONFIG
 
 if TYPE_CHECKING:
     from specproof.codemap.graph import Graph
@@ -61,7 +62,7 @@ def history_of(project: Project) -> History:
 
 
 def sources(project: Project) -> list[str]:
-    return [path for path in project.snapshots.listed() if not path.startswith(f"{FOLDER}/")]
+    return file_list.listed(project.layout, lambda: project.snapshots)
 
 
 def drift_file(project: Project) -> Path:

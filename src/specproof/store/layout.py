@@ -109,6 +109,11 @@ def of(root: Path) -> Layout:
     return Layout(root, top, common / "specproof" / inside / "local", checkout, root)
 
 
+def git_files(top: Path) -> list[Path]:
+    """Those of a repository that decide which files it tracks and ignores."""
+    return [_git_dir(top) / "index", _common_dir(top) / "config"]
+
+
 def _git_dir(top: Path) -> Path:
     marker = top / ".git"
     return top / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip() if marker.is_file() else marker

@@ -60,6 +60,13 @@ class Snapshots:
         """What a snapshot would hold, without looking at any file. Some of it may have been deleted."""
         return self._listed(self._layout.root)
 
+    def rule_files(self) -> list[Path]:
+        """Those outside the checkout that say what `listed` leaves out. They need not exist."""
+        return [self._reports, *self._trees.plumbing.ignore_files(self._layout.root)]
+
+    def ignored_now(self, paths: Collection[str]) -> list[str]:
+        return self._trees.plumbing.ignored_among(self._layout.root, paths)
+
     def split(self, whole: str) -> Snapshot:
         return Snapshot(whole, self._trees.with_subtree(whole, FOLDER, EMPTY))
 

@@ -15,6 +15,8 @@ def config() -> Path:
 
 
 def cache() -> Path:
+    if sys.platform == "linux":
+        return Path(os.environ.get("XDG_CACHE_HOME", "").strip() or Path.home() / ".cache", "specproof").resolve()
     import platformdirs
 
     return platformdirs.user_cache_path("specproof").resolve()
