@@ -9,6 +9,7 @@ from specproof.codemap.facts import EXTENSION, TOP, VALUES
 from specproof.codemap.resolve import Module, Resolver, Symbol, Value
 
 RESOLVED, NAME = "resolved", "name"
+_FINAL = ("struct", "enum")
 
 
 class Caller(NamedTuple):
@@ -40,6 +41,7 @@ def of(resolver: Resolver, name: str, targets: Sequence[Symbol]) -> list[Caller]
     types = [t for s in targets if name in languages.of(s.file).constructors for t in resolver.type_of(s)]
     wanted = {symbol[:2] for symbol in (*targets, *types)}
     owners = [type for symbol in targets for type in resolver.type_of(symbol)]
+    is_added = any(_is_added_to_outside(resolver, symbol) for symbol in targets)
     families = {languages.of(symbol.file).family for symbol in targets}
     proper = list(dict.fromkeys([name, *(resolver.definition(type).name for type in types)]))
     spellings, found = list(proper), set()
@@ -49,14 +51,17 @@ def of(resolver: Resolver, name: str, targets: Sequence[Symbol]) -> list[Caller]
                 continue
             facts = resolver.index.facts(file)
             for each in facts.imports:
-                is_alias = each.name == spelling and each.local not in spellings
-                if is_alias and _includes(resolver.imported(file, each), wanted):
+                if each.name != spelling or each.local in spellings:
+                    continue
+                if _includes(meant := resolver.imported(file, each), wanted):
                     spellings.append(each.local)
+                elif not meant and spelling in proper:
+                    found |= {Caller(NAME, file, line, scope) for line, scope, _ in facts.calls.get(each.local, ())}
             for line, scope, receiver in facts.calls.get(spelling, ()):
                 values = resolver.callee(file, scope, receiver, spelling)
                 if _includes(values, wanted):
                     found.add(Caller(RESOLVED, file, line, scope))
-                elif spelling in proper and not (targets and _goes_elsewhere(resolver, values, owners)):
+                elif spelling in proper and not (targets and _goes_elsewhere(resolver, values, owners, is_added)):
                     found.add(Caller(NAME, file, line, scope))
     sure = {caller[1:3] for caller in found if caller.tier == RESOLVED}
     kept = (caller for caller in found if caller.tier == RESOLVED or caller[1:3] not in sure)
@@ -67,15 +72,31 @@ def _includes(values: Sequence[Value], wanted: set[tuple[str, int]]) -> bool:
     return any(isinstance(value, Symbol) and not value.is_instance and value[:2] in wanted for value in values)
 
 
-def _goes_elsewhere(resolver: Resolver, values: Sequence[Value], owners: Sequence[Symbol]) -> bool:
+def _is_added_to_outside(resolver: Resolver, member: Symbol) -> bool:
+    """Whether it may be reached through a type or a trait that is not the project's."""
+    scope = resolver.definition(member).scope
+    if scope == TOP or (outer := resolver.definition(Symbol(member.file, scope))).kind != EXTENSION:
+        return False
+    return bool(outer.bases) or not resolver.type_of(member)
+
+
+def _goes_elsewhere(resolver: Resolver, values: Sequence[Value], owners: Sequence[Symbol], is_added: bool) -> bool:
     def is_other(value: Value) -> bool:
-        if not isinstance(value, Symbol):
+        if isinstance(value, Module):
             # Something that we could not find in a module of ours may still be there.
-            return not (isinstance(value, Module) and value.name.startswith("."))
-        if value.is_declared or value.is_instance or resolver.definition(value).kind in VALUES:
+            is_ours = value.name[:1] == "." or languages.of(value.importer).may_be_ours(*value, resolver.index.files)
+            return not (is_ours or is_added)
+        if not isinstance(value, Symbol):
+            return not is_added
+        if value.is_instance or resolver.definition(value).kind in VALUES:
             return False
         # A subtype's method is called through its base's.
         types = [Symbol(type.file, type.position) for type in resolver.type_of(value)]
+        if value.is_declared and not (types and all(resolver.definition(type).kind in _FINAL for type in types)):
+            return False
+        may_satisfy = types and languages.of(value.file).structural_types
+        if may_satisfy and any(resolver.definition(owner).kind in ("interface", "type") for owner in owners):
+            return False
         lines = [(resolver.ancestors(type), resolver.ancestors(owner)) for type in types for owner in owners]
         return all(set(one).isdisjoint(other) for one, other in lines)
 
@@ -85,4 +106,4 @@ def _goes_elsewhere(resolver: Resolver, values: Sequence[Value], owners: Sequenc
 def _enclosing_names(resolver: Resolver, symbol: Symbol) -> tuple[str, str]:
     definition = resolver.definition(symbol)
     outer = resolver.definition(Symbol(symbol.file, definition.scope)).name if definition.scope != TOP else ""
-    return definition.owner, outer
+    return definition.owner.rpartition(".")[2], outer

@@ -10,14 +10,20 @@ from typing import NamedTuple
 
 TOP = -1
 """The scope of a file's top level. Any other scope is the position of a definition."""
+EXPORTED = -2
+"""The scope of an import that only the file's importers see."""
+LOCAL = "'"
+"""Joins a block's own name to a mark that no other name in the file has. Such names are bound at the top level."""
 UNKNOWN, LITERAL, PARAMETER, DECLARED = "?", "!", "", ":"
 EACH, LIST, MAP = "<>", "[L", "[M"
-EVERYTHING = "*"
+EVERYTHING, OWN_NAME, PART, WHOLE = "*", "=", "+", "^"
 
-TYPES = ("class", "interface", "struct", "enum", "trait", "module", "type")
+TYPES = ("class", "interface", "struct", "enum", "trait", "module", "type", "object")
 VALUES = ("variable", "field")
 EXTENSION = "extension"
 """A block that adds members to a type defined elsewhere. It has that type's name."""
+ENTRY = "entry"
+"""What `Language.kind` calls a function that is no name of its scope, such as one in an object without a name."""
 
 
 class Definition(NamedTuple):
@@ -41,20 +47,22 @@ class Definition(NamedTuple):
 
 class Import(NamedTuple):
     local: str
-    """What the file calls it. `EVERYTHING` brings in all of the module's names, and "" none."""
+    """What the file calls it. `EVERYTHING` brings in all of the module's names, and "" none: with a `name`, it
+    hides that one. `OWN_NAME` is the name that the module gives itself. `PART` is a file whose definitions count as
+    this one's, and `WHOLE` the file that this one is a part of."""
     module: str
     """As written. Empty for another name of something in the same file."""
     name: str = ""
     """Empty for the module itself."""
     scope: int = TOP
-    """Filled in by the reader."""
+    """Filled in by the reader, unless it is `EXPORTED`."""
 
 
 class Call(NamedTuple):
     line: int
     scope: int
     receiver: str
-    """An expression, or "" for a call of a bare name."""
+    """An expression, or "" for a call of a bare name, or the `LOCAL` mark of that name."""
 
 
 class Facts(NamedTuple):

@@ -1,5 +1,6 @@
 """The project's files, as finding an import needs them."""
 
+import posixpath
 import stat
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
@@ -38,6 +39,13 @@ class Files:
         members = self._by_package.get(package, ())
         return self.remember((family, package), lambda: [p for p in members if languages.of(p).family == family])
 
+    def package_of(self, path: str) -> str:
+        return self._packages[path]
+
+    def in_folder(self, folder: str) -> list[str]:
+        """The indexed files directly in it. `folder` is spelled as by `folders_up_from`."""
+        return self._by_folder.get(folder, [])
+
     def text(self, path: str) -> str:
         """Empty for one that is missing, is no plain file, or is too large."""
         try:
@@ -62,11 +70,28 @@ class Files:
         return by_name
 
     @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        by_folder: dict[str, list[str]] = {}
+        for path in self._packages:
+            by_folder.setdefault(folder_of(path), []).append(path)
+        return by_folder
+
+    @cached_property
     def _by_package(self) -> dict[str, list[str]]:
         by_package: dict[str, list[str]] = {}
         for path, package in self._packages.items():
             by_package.setdefault(package, []).append(path)
         return by_package
+
+
+def folder_of(path: str) -> str:
+    return path[: path.rfind("/") + 1]
+
+
+def joined(folder: str, relative: str) -> str:
+    """Without `.`, `..` or a last slash. The top is ""."""
+    path = posixpath.normpath(posixpath.join(folder, relative))
+    return "" if path == "." else path
 
 
 def folders_up_from(path: str) -> list[str]:

@@ -10,6 +10,14 @@ A query speaks through these captures. Several patterns may match one definition
     @import           a statement, which `Language.imports` reads
     @package          the file's package or namespace
 
+A language that `has_blocks` has these too:
+
+    @block            a region whose variables are its own, as a function's always are. Also @block.closure, and
+                      @block.selfless for a closure in which `self_names` no longer mean the enclosing type
+    @variable.assigned  a new value for a variable that is declared elsewhere
+    @variable.type    a type parameter, with its bound as @value
+    @calls            a flat run of tokens, which `Language.calls_in` reads
+
 Nothing here or in `languages/` imports tree-sitter, which a query of an unchanged index never loads.
 """
 
@@ -44,6 +52,16 @@ class Language:
     """What a file imports can be imported from it."""
     open_types = False
     """Members may be added to a type outside its definition."""
+    structural_types = False
+    """A type may satisfy an interface without naming it."""
+    has_blocks = False
+    """Variables belong to blocks and closures. Unless `implicit_self`, a type's body does not see its members."""
+    hoists = False
+    """A variable is visible in the whole of its block, not only after its declaration."""
+    explicit_exports = False
+    """Importers see only exported definitions, and imports whose scope is `EXPORTED`."""
+    imports_through_names = False
+    """An import's path may lead through whatever has a name: an enum, an inline module, another import."""
 
     def imports(self, statement: Node) -> Iterable[Import]:
         return ()
@@ -51,6 +69,14 @@ class Language:
     def locate(self, module: str, importer: str, files: Files) -> Sequence[str]:
         """The files that make up a module, or none if it is not the project's."""
         return files.in_package(importer, module)
+
+    def may_be_ours(self, module: str, importer: str, files: Files) -> bool:
+        """Whether a module that `locate` did not find may still be the project's, so that calls of it count by name."""
+        return False
+
+    def own_name(self, module: str, importer: str, files: Files) -> str:
+        """What `OWN_NAME` stands for."""
+        return module
 
     def submodule(self, module: str, name: str) -> str:
         """Empty if modules do not nest."""
@@ -77,6 +103,18 @@ class Language:
 
     def is_exported(self, node: Node, name: str, signature: str) -> bool:
         return "private" not in signature.partition(name)[0].split()
+
+    def calls_in(self, tokens: Node) -> Iterable[tuple[Node, str]]:
+        """The name and the receiver's text of each call in a @calls."""
+        return ()
+
+    def written_type(self, node: Node) -> str:
+        """With `has_blocks`: a @type or @returns in the spelling that `expressions` reads. Empty if there is none."""
+        return text_of(node)
+
+    def written_value(self, node: Node) -> str:
+        """The same for a @value, @items, @receiver or @returned."""
+        return text_of(node)
 
 
 def text_of(node: Node | None) -> str:

@@ -9,15 +9,20 @@ from specproof.codemap.facts import (
     DECLARED,
     EACH,
     EVERYTHING,
+    EXPORTED,
     EXTENSION,
     LIST,
     LITERAL,
+    LOCAL,
     MAP,
+    OWN_NAME,
     PARAMETER,
+    PART,
     TOP,
     TYPES,
     UNKNOWN,
     VALUES,
+    WHOLE,
     Definition,
     Import,
 )
@@ -62,6 +67,7 @@ class Resolver:
         self._known: dict[object, Sequence[Value]] = {}
         self._located: dict[tuple[str, str], Sequence[str]] = {}
         self._scopes: dict[str, dict[tuple[int, str], list[int]]] = {}
+        self._imported: dict[str, dict[tuple[int, str], list[Import]]] = {}
         self._depth = 0
 
     def definition(self, symbol: Symbol) -> Definition:
@@ -76,8 +82,8 @@ class Resolver:
         ]
 
     def callee(self, file: str, scope: int, receiver: str, name: str) -> Sequence[Value]:
-        if not receiver:
-            return self._lookup(file, scope, name)
+        if not receiver or receiver[0] == LOCAL:
+            return self._lookup(file, scope, name + receiver)
         return _distinct(found for value in self.evaluate(file, scope, receiver) for found in self._member(value, name))
 
     def evaluate(self, file: str, scope: int, expression: str) -> Sequence[Value]:
@@ -98,7 +104,7 @@ class Resolver:
         outer = Symbol(member.file, definition.scope)
         if definition.scope != TOP and self.definition(outer)[:2] in ((definition.owner, kind) for kind in TYPES):
             return [outer]
-        return self._types(self._lookup(member.file, definition.scope, definition.owner))
+        return self._types_named(member.file, definition.scope, definition.owner)
 
     def locate(self, module: str, importer: str) -> Sequence[str]:
         key = (module, importer)
@@ -162,11 +168,13 @@ class Resolver:
             return own
         if name in language.super_names and (own := self._self(file, scope)):
             return [base._replace(is_instance=True) for type in own for base in self._types(self._bases(type))]
-        innermost = scope
+        if LOCAL in name:
+            return self._in_scope(file, TOP, name) or ()
+        innermost = TOP if language.has_blocks else scope
         while scope != TOP:
             definition = facts.definitions[scope]
             is_type = definition.kind in (*TYPES, EXTENSION)
-            is_visible = not is_type or scope == innermost or language.implicit_self
+            is_visible = not is_type or scope == innermost or language.implicit_self or definition.kind == "module"
             if is_visible and (found := self._in_scope(file, scope, name)) is not None:
                 return found
             if found := self._by_import(file, name, scope) or self._by_wildcard(file, name, scope):
@@ -183,7 +191,7 @@ class Resolver:
         for package in language.visible_packages(facts.package) if language.shares_package else ():
             if found := self._in_files(self.index.files.in_package(file, package), name):
                 return found
-        if found := self._by_wildcard(file, name):
+        if found := (language.explicit_exports and self._in_parts(file, name)) or self._by_wildcard(file, name):
             return found
         implied = language.unbound(name)
         return self.imported(file, implied) if implied else ()
@@ -192,17 +200,25 @@ class Resolver:
         """None if the scope does not have the name."""
         facts = self.index.facts(file)
         if file not in self._scopes:
-            self._scopes[file] = {}
+            self._scopes[file], has_blocks = {}, languages.of(file).has_blocks
             for position, definition in enumerate(facts.definitions):
+                if has_blocks and (TOP, unique := f"{definition.name}{LOCAL}{position}") in facts.bindings:
+                    self._scopes[file][TOP, unique] = [position]
                 # A method that is written outside its type is no name of the scope around it.
-                if definition.kind != EXTENSION and not (definition.owner and definition.scope == TOP):
+                elif definition.kind != EXTENSION and not (definition.owner and definition.scope == TOP):
                     self._scopes[file].setdefault((definition.scope, definition.name), []).append(position)
         positions, given = self._scopes[file].get((scope, name), ()), facts.bindings.get((scope, name))
         if not positions and given is None:
             return None
         values: list[Value] = [Symbol(file, position) for position in positions]
+        is_partial = False
         for expression in given or ():
-            values += self._provided(file, name) if expression == PARAMETER else self.evaluate(file, scope, expression)
+            found = self._provided(file, name) if expression == PARAMETER else self.evaluate(file, scope, expression)
+            values += found
+            is_partial |= not found
+        if is_partial and values:
+            # One value is unknown, so the others rule nothing out.
+            values = [v._replace(is_declared=True) if isinstance(v, Symbol) else v for v in values if v != OUTSIDE]
         return _distinct(values)
 
     def _provided(self, file: str, name: str) -> Sequence[Value]:
@@ -213,13 +229,26 @@ class Resolver:
         return ()
 
     def _by_import(self, file: str, name: str, scope: int = TOP) -> Sequence[Value]:
-        imports = (each for each in self.index.facts(file).imports if each.local == name and each.scope == scope)
-        return _distinct(value for each in imports for value in self.imported(file, each))
+        return _distinct(value for each in self._imports(file, scope, name) for value in self.imported(file, each))
+
+    def _imports(self, file: str, scope: int, local: str) -> Sequence[Import]:
+        if file not in self._imported:
+            self._imported[file], language = {}, languages.of(file)
+            for each in self.index.facts(file).imports:
+                name = language.own_name(each.module, file, self.index.files) if each.local == OWN_NAME else each.local
+                self._imported[file].setdefault((each.scope, name), []).append(each)
+        return self._imported[file].get((scope, local), ())
+
+    def _in_parts(self, file: str, name: str) -> Sequence[Value]:
+        parts = [part for each in self._imports(file, TOP, PART) for part in self.locate(each.module, file)]
+        wholes = (whole for each in self._imports(file, TOP, WHOLE) for whole in self.locate(each.module, file))
+        return [*self._in_files(parts, name), *(value for whole in wholes for value in self._lookup(whole, TOP, name))]
 
     def _by_wildcard(self, file: str, name: str, scope: int = TOP) -> Sequence[Value]:
-        wildcards = (
-            each for each in self.index.facts(file).imports if each.local == EVERYTHING and each.scope == scope
-        )
+        if not (everything := self._imports(file, scope, EVERYTHING)):
+            return ()
+        hiding = {each.module for each in self._imports(file, scope, "") if each.name == name}
+        wildcards = (each for each in everything if each.module not in hiding)
         sources = (source for each in wildcards for source in self.imported(file, each))
         found = (value for source in sources for value in self._member(source, name))
         return _distinct(v for v in found if isinstance(v, Symbol) or (isinstance(v, Module) and self.locate(*v)))
@@ -238,9 +267,7 @@ class Resolver:
                 return [symbol._replace(is_instance=True)]
             if definition.kind == EXTENSION or (definition.owner and definition.scope == TOP):
                 named = definition.name if definition.kind == EXTENSION else definition.owner
-                types = self._types(self._lookup(file, definition.scope, named)) or [symbol] * (
-                    definition.kind == EXTENSION
-                )
+                types = self._types_named(file, definition.scope, named) or [symbol] * (definition.kind == EXTENSION)
                 return [type._replace(is_instance=True) for type in types]
             scope = definition.scope
         return ()
@@ -257,6 +284,8 @@ class Resolver:
 
     def _in_module(self, module: Module, name: str) -> Sequence[Value]:
         language, files = languages.of(module.importer), self.locate(*module)
+        if files and language.explicit_exports:
+            return _distinct(value for file in files for value in self._exported(file, name))
         found = list(self._in_files(files, name))
         inner = Module(language.submodule(module.name, name), module.importer)
         if not found and inner.name and self.locate(*inner):
@@ -268,8 +297,23 @@ class Resolver:
             return _distinct(found)
         # It may be a folder or a namespace with no file of its own, or the name of a type.
         outer, _, last = module.name.rpartition(".")
+        if language.may_be_ours(*module, self.index.files):
+            if not language.imports_through_names:
+                return ()
+            holders = (
+                self._member(Module(outer, module.importer), last) if outer else self._lookup(module[1], TOP, last)
+            )
+            return _distinct(value for holder in holders for value in self._member(holder, name))
         types = self._types(self._in_files(self.locate(outer, module.importer), last)) if outer.strip(".") else ()
         return [v for type in types for v in self._member(type, name)] if types else [inner if inner.name else OUTSIDE]
+
+    def _exported(self, file: str, name: str) -> Sequence[Value]:
+        if self._imports(file, EXPORTED, name):
+            return self._by_import(file, name, EXPORTED)
+        own = self._in_scope(file, TOP, name) or ()
+        if any(self.definition(Symbol(file, at)).is_exported for at in self._scopes[file].get((TOP, name), ())):
+            return own
+        return self._by_wildcard(file, name, EXPORTED)
 
     def _in_type(self, type: Symbol, name: str) -> Sequence[Value]:
         for ancestor in self.ancestors(type):
@@ -278,13 +322,15 @@ class Resolver:
                 return [*(found or ()), *added]
             if found is not None:
                 return found
+        if languages.of(type.file).imports_through_names:
+            return self._by_import(type.file, name, type.position) or self._by_wildcard(type.file, name, type.position)
         return ()
 
     def _added_to(self, type: Symbol, name: str) -> Sequence[Symbol]:
         if not languages.of(type.file).open_types:
             return ()
         owner = self.definition(type).name
-        members = (symbol for symbol in self.definitions(name) if self.definition(symbol).owner == owner)
+        members = (symbol for symbol in self.definitions(name) if self.definition(symbol).owner.endswith(owner))
         return [member for member in members if any(self._is_same_type(type, other) for other in self.type_of(member))]
 
     def _is_same_type(self, one: Symbol, other: Symbol) -> bool:
@@ -326,6 +372,9 @@ class Resolver:
         scope = definition.scope if definition.kind in VALUES else value.position
         results = (found for expression in definition.results for found in self.evaluate(value.file, scope, expression))
         return [result._replace(is_declared=True) for result in results if isinstance(result, Symbol)]
+
+    def _types_named(self, file: str, scope: int, name: str) -> list[Symbol]:
+        return self._types(self.evaluate(file, scope, name) if "." in name else self._lookup(file, scope, name))
 
     def _types(self, values: Sequence[Value]) -> list[Symbol]:
         return [value for value in values if isinstance(value, Symbol) and self.definition(value).kind in TYPES]
