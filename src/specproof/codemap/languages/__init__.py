@@ -8,6 +8,14 @@ from specproof.codemap.language import Language
 MODULES = {
     ".py": "python",
     ".pyi": "python",
+    ".js": "javascript",
+    ".jsx": "javascript",
+    ".mjs": "javascript",
+    ".cjs": "javascript",
+    ".ts": "typescript",
+    ".mts": "typescript",
+    ".cts": "typescript",
+    ".tsx": "tsx",
 }
 
 
