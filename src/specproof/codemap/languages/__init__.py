@@ -16,6 +16,7 @@ MODULES = {
     ".mts": "typescript",
     ".cts": "typescript",
     ".tsx": "tsx",
+    ".go": "go",
 }
 
 
