@@ -17,6 +17,7 @@ MODULES = {
     ".cts": "typescript",
     ".tsx": "tsx",
     ".go": "go",
+    ".rs": "rust",
 }
 
 
