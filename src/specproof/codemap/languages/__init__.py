@@ -18,6 +18,7 @@ MODULES = {
     ".tsx": "tsx",
     ".go": "go",
     ".rs": "rust",
+    ".dart": "dart",
 }
 
 
