@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 _PRELUDE = ("Vec", "String", "Box", "Option", "Result")
 _PATH = re.compile(r'#\[path\s*=\s*"([^"]*)"')
 _CONDITION = re.compile(r"\b(?:all|any|not)\(")
+# This is how a pointer's method forwards to its namesake in whatever it points to.
+_DEREFERENCED_SELF = re.compile(r"\(\*+self\)")
 _WRAPPER = re.compile(r"\b(?:Option|Result)<")
 _UNWRAPS = re.compile(r"\?|\.expect\b")
 _KEEPS_TYPE = re.compile(r"\.(?:clone|as_ref|as_mut)\(\)")
@@ -96,6 +98,8 @@ class Rust(Language):
         return _WRAPPER.sub("Vec<", text_of(node))
 
     def written_value(self, node: Node) -> str:
+        if _DEREFERENCED_SELF.match(text_of(node)):
+            return UNKNOWN
         text = _KEEPS_TYPE.sub("", text_of(node))
         return _UNWRAPS.sub(lambda found: ".unwrap()" if found[0] == "?" else ".unwrap", text)
 
