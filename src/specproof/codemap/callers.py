@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from specproof.codemap import languages
-from specproof.codemap.facts import EXTENSION, TOP, VALUES
+from specproof.codemap.facts import CONSTRUCTOR, DECLARED, EXTENSION, TOP, VALUES
 from specproof.codemap.resolve import Module, Resolver, Symbol, Value
 
 RESOLVED, NAME = "resolved", "name"
@@ -37,9 +37,11 @@ def named(resolver: Resolver, typed: str, file: str = "") -> list[Symbol]:
 def of(resolver: Resolver, name: str, targets: Sequence[Symbol]) -> list[Caller]:
     """A call that surely goes elsewhere is in neither tier."""
     # Calling a type calls its constructor.
-    types = [t for s in targets if name in languages.of(s.file).constructors for t in resolver.type_of(s)]
+    types = [type for symbol in targets if _is_constructor(resolver, symbol) for type in resolver.type_of(symbol)]
+    can_rule_out = bool(targets) and not any(_may_overload(resolver, symbol) for symbol in targets)
     wanted = {symbol[:2] for symbol in (*targets, *types)}
     owners = [type for symbol in targets for type in resolver.type_of(symbol)]
+    owner_names = {resolver.definition(symbol).owner for symbol in targets}
     families = {languages.of(symbol.file).family for symbol in targets}
     proper = list(dict.fromkeys([name, *(resolver.definition(type).name for type in types)]))
     spellings, found = list(proper), set()
@@ -56,11 +58,24 @@ def of(resolver: Resolver, name: str, targets: Sequence[Symbol]) -> list[Caller]
                 values = resolver.callee(file, scope, receiver, spelling)
                 if _includes(values, wanted):
                     found.add(Caller(RESOLVED, file, line, scope))
-                elif spelling in proper and not (targets and _goes_elsewhere(resolver, values, owners)):
+                elif receiver.startswith(DECLARED) and receiver[1:].rpartition(".")[2] not in owner_names:
+                    continue
+                elif spelling in proper and not (can_rule_out and _goes_elsewhere(resolver, values, owners)):
                     found.add(Caller(NAME, file, line, scope))
     sure = {caller[1:3] for caller in found if caller.tier == RESOLVED}
     kept = (caller for caller in found if caller.tier == RESOLVED or caller[1:3] not in sure)
     return sorted(kept, key=lambda caller: (caller.tier != RESOLVED, *caller[1:]))
+
+
+def _is_constructor(resolver: Resolver, symbol: Symbol) -> bool:
+    definition = resolver.definition(symbol)
+    return definition.kind == CONSTRUCTOR or definition.name in languages.of(symbol.file).constructors
+
+
+def _may_overload(resolver: Resolver, symbol: Symbol) -> bool:
+    """A free function, or an extension of a library's type, is chosen over its namesakes by argument types."""
+    is_function = resolver.definition(symbol).kind in ("function", "method")
+    return is_function and languages.of(symbol.file).open_types and not resolver.type_of(symbol)
 
 
 def _includes(values: Sequence[Value], wanted: set[tuple[str, int]]) -> bool:
@@ -71,7 +86,9 @@ def _goes_elsewhere(resolver: Resolver, values: Sequence[Value], owners: Sequenc
     def is_other(value: Value) -> bool:
         if not isinstance(value, Symbol):
             # Something that we could not find in a module of ours may still be there.
-            return not (isinstance(value, Module) and value.name.startswith("."))
+            return not isinstance(value, Module) or not (
+                value.name.startswith(".") or languages.of(value.importer).shares_package
+            )
         if value.is_declared or value.is_instance or resolver.definition(value).kind in VALUES:
             return False
         # A subtype's method is called through its base's.

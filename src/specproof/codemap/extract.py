@@ -1,6 +1,7 @@
 """From source text to facts. A file with syntax errors gives whatever could be made of it."""
 
 import importlib
+from bisect import bisect
 from functools import cache
 from operator import itemgetter
 
@@ -26,6 +27,7 @@ from specproof.system import shipped
 
 _LONGEST_SIGNATURE = 2000
 _MOST_EXPRESSIONS = 6
+_DEEPEST = 100
 Captures = dict[str, list[Node]]
 
 
@@ -34,8 +36,9 @@ def facts_of(path: str, content: bytes) -> Facts:
     content = content.removeprefix(b"\xef\xbb\xbf")
     parser, query = _compiled(language)
     root = parser.parse(content).root_node
-    reader = _Reader(language, content)
-    for role, node, captures in _in_order(tree_sitter.QueryCursor(query).matches(root)):
+    reader = _Reader(language, content, _too_deep(root) if type(language).calls is not Language.calls else [])
+    matches = tree_sitter.QueryCursor(query).matches(root) + [(0, match) for match in language.matches(root)]
+    for role, node, captures in _in_order(matches):
         reader.take(role, node, captures)
     lines = content.count(b"\n") + (not content.endswith(b"\n") and bool(content))
     package = language.package(path, reader.package)
@@ -50,6 +53,14 @@ def _compiled(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query
     grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
     source = "\n".join(shipped.text(f"queries/{name}.scm") for name in language.queries)
     return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, source)
+
+
+def _too_deep(root: Node) -> list[int]:
+    """Where such parts start and end. Asking for a parent costs a node's depth, so `Language.calls` stays out."""
+    level = [root]
+    for _ in range(_DEEPEST):
+        level = [inner for node in level for inner in node.children if inner.descendant_count > _DEEPEST]
+    return [edge for node in level for edge in node.byte_range]
 
 
 def _in_order(matches: list[tuple[int, Captures]]) -> list[tuple[str, Node, Captures]]:
@@ -79,8 +90,8 @@ def _is_role(capture: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, language: Language, content: bytes) -> None:
-        self._language, self._content = language, content
+    def __init__(self, language: Language, content: bytes, too_deep: list[int]) -> None:
+        self._language, self._content, self._too_deep = language, content, too_deep
         self._open: list[tuple[int, int]] = [(len(content) + 1, TOP)]
         """The end and the position of each scope around the present place."""
         self.package = ""
@@ -95,7 +106,9 @@ class _Reader:
         scope = self._open[-1][1]
         if role == "call":
             receiver = self._value(captures["receiver"][0]) if "receiver" in captures else ""
-            self.calls.setdefault(self._text(node), []).append((node.start_point[0] + 1, scope, receiver))
+            written, is_deep = self._text(node), bisect(self._too_deep, node.start_byte) % 2
+            for name, meant in [(written, UNKNOWN)] if is_deep else self._language.calls(node, written, receiver):
+                self.calls.setdefault(name, []).append((node.start_point[0] + 1, scope, meant))
         elif role.startswith("variable"):
             self._bind(role, self._text(node), scope, captures)
         elif role == "returned":
@@ -103,12 +116,14 @@ class _Reader:
         elif role == "import":
             self.imports.extend(each._replace(scope=scope) for each in self._language.imports(node))
         elif role == "package":
-            self.package = self.package or expressions.of_value(self._text(node))
+            self.package = self.package or expressions.of_value(self._language.declared_package(node))
         else:
             self._define(role.partition(".")[2], node, scope, captures)
 
     def _define(self, kind: str, node: Node, scope: int, captures: Captures) -> None:
-        name = self._text(captures["name"][0])
+        name = self._text(captures["name"][0]).removeprefix(":")
+        if kind == "field" and scope != TOP and self.definitions[scope].name in self._language.constructors:
+            scope = self.definitions[scope].scope
         outer = self.definitions[scope] if scope != TOP else None
         is_member = outer is not None and outer.kind in (*TYPES, EXTENSION)
         owner = outer.name if outer and is_member else ""
@@ -132,9 +147,9 @@ class _Reader:
                 node.start_point[0] + 1,
                 last.end_point[0] + 1,
                 signature,
-                is_reachable and self._language.is_exported(node, name, signature),
-                [base for each in captures.get("bases", ()) for base in expressions.of_bases(self._text(each))],
-                [result for each in captures.get("returns", ()) for result in expressions.of_type(self._text(each))],
+                is_reachable and "private" not in captures and self._language.is_exported(node, name, signature),
+                [base for each in captures.get("bases", ()) for base in expressions.of_bases(self._code(each))],
+                [result for each in captures.get("returns", ()) for result in expressions.of_type(self._code(each))],
             )
         )
         if kind not in VALUES:
@@ -152,7 +167,7 @@ class _Reader:
 
     def _bind(self, role: str, name: str, scope: int, captures: Captures) -> None:
         if "type" in captures:
-            given = list(expressions.of_type(self._text(captures["type"][0])))
+            given = list(expressions.of_type(self._code(captures["type"][0])))
         elif "value" in captures:
             given = [self._value(captures["value"][0])]
         elif "items" in captures:
@@ -170,18 +185,26 @@ class _Reader:
         known += [expression for expression in given if expression not in known][: _MOST_EXPRESSIONS - len(known)]
 
     def _note_result(self, scope: int, node: Node) -> None:
-        results = self.definitions[scope].results if scope != TOP else None
+        results = (
+            self.definitions[scope].results if scope != TOP and self.definitions[scope].kind not in TYPES else None
+        )
         is_inferred = isinstance(results, list) and not any(result.startswith(DECLARED) for result in results)
         if isinstance(results, list) and is_inferred and len(results) < _MOST_EXPRESSIONS:
             results.append(self._value(node))
 
     def _type_name(self, node: Node) -> str:
         named = expressions.of_type(self._text(node))
+        if named and not named[0].endswith("()"):
+            # An extension of a list of things adds nothing to the things.
+            return outer if (outer := self._text(node).partition("<")[0]).isidentifier() else UNKNOWN
         return named[0].removeprefix(DECLARED).partition("(")[0].rpartition(".")[2] if named else UNKNOWN
 
     def _value(self, node: Node) -> str:
         is_short = node.end_byte - node.start_byte < expressions.LONGEST
-        return expressions.of_value(self._text(node)) if is_short else UNKNOWN
+        return expressions.of_value(self._code(node)) if is_short else UNKNOWN
+
+    def _code(self, node: Node) -> str:
+        return self._language.respelled(self._text(node))
 
     def _text(self, node: Node) -> str:
         return self._content[node.start_byte : min(node.end_byte, node.start_byte + 4000)].decode("utf-8", "replace")

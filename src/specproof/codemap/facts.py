@@ -18,6 +18,8 @@ TYPES = ("class", "interface", "struct", "enum", "trait", "module", "type")
 VALUES = ("variable", "field")
 EXTENSION = "extension"
 """A block that adds members to a type defined elsewhere. It has that type's name."""
+CONSTRUCTOR = "constructor"
+"""One that has its type's name, and must not hide the type."""
 
 
 class Definition(NamedTuple):
@@ -54,7 +56,8 @@ class Call(NamedTuple):
     line: int
     scope: int
     receiver: str
-    """An expression, or "" for a call of a bare name."""
+    """An expression, or "" for a call of a bare name. After `DECLARED` it marks a call that may be implied, as that
+    of an inherited constructor is."""
 
 
 class Facts(NamedTuple):

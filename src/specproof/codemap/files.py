@@ -32,6 +32,9 @@ class Files:
         """The files of this name anywhere in the project, such as its manifests."""
         return self.remember(("named", name), lambda: [p for p in self.listed if p.rpartition("/")[2] == name])
 
+    def package_of(self, path: str) -> str:
+        return self._packages[path]
+
     def in_package(self, importer: str, package: str) -> list[str]:
         """Those that the importer's language can use."""
         family = languages.of(importer).family

@@ -2,7 +2,7 @@
 
 A query speaks through these captures. Several patterns may match one definition, and are added together.
 
-    @definition.KIND  with @name, and any of @body (where the signature ends), @owner, @bases, @returns
+    @definition.KIND  with @name, and any of @body (where the signature ends), @owner, @bases, @returns, @private
     @call             with @name, and @receiver unless the name is bare
     @variable         with @type, @value, @items (what a loop goes through) or none of them.
                       Also @variable.parameter, and @variable.field for a field of the enclosing type
@@ -18,7 +18,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from specproof.codemap.facts import Import
+from specproof.codemap.facts import TOP, Definition, Import
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -40,6 +40,8 @@ class Language:
     """A bare name may be a member of the enclosing type."""
     shares_package = False
     """A file sees the rest of its package without importing it."""
+    private_to_file = False
+    """What is not exported is hidden from the rest of the package too."""
     reexports = False
     """What a file imports can be imported from it."""
     open_types = False
@@ -47,6 +49,26 @@ class Language:
 
     def imports(self, statement: Node) -> Iterable[Import]:
         return ()
+
+    def matches(self, root: Node) -> Iterable[dict[str, list[Node]]]:
+        """More of them, where a query cannot tell or would be slow to compile."""
+        return ()
+
+    def calls(self, node: Node, name: str, receiver: str) -> Iterable[tuple[str, str]]:
+        """The names and receivers that a captured name calls: `super(...)` calls the base."""
+        return ((name, receiver),)
+
+    def respelled(self, text: str) -> str:
+        """A value or a type, in the form that `expressions` reads."""
+        return text
+
+    def declared_package(self, node: Node) -> str:
+        """From the first `@package`."""
+        return text_of(node)
+
+    def offered(self, definitions: Sequence[Definition]) -> Iterable[str]:
+        """The names whose mention makes another file depend on this one."""
+        return (definition.name for definition in definitions if definition.scope == TOP)
 
     def locate(self, module: str, importer: str, files: Files) -> Sequence[str]:
         """The files that make up a module, or none if it is not the project's."""

@@ -13,8 +13,8 @@ from contextlib import ExitStack
 from itertools import islice
 from typing import Any, NamedTuple
 
-from specproof.codemap import extract, search
-from specproof.codemap.facts import Facts
+from specproof.codemap import extract, languages, search
+from specproof.codemap.facts import EXTENSION, Facts
 from specproof.codemap.files import MAX_BYTES
 from specproof.codemap.packing import packed
 
@@ -95,7 +95,7 @@ def read(root: str, path: str) -> Read:
         facts.lines,
         facts.has_errors,
         packed(facts.plain()),
-        packed(_outline(facts)),
+        packed(_outline(path, facts)),
         sorted({definition.name for definition in facts.definitions}),
         sorted(facts.calls.keys() | renamed),
         search.words_of(path, content, facts),
@@ -115,14 +115,18 @@ def why_skipped(path: str, content: bytes) -> str:
     return "generated" if _GENERATED_NAME.search(path) or _GENERATED_HEAD.search(content[:600]) else ""
 
 
-def _outline(facts: Facts) -> tuple[list[tuple[object, ...]], list[str], list[str]]:
+def _outline(path: str, facts: Facts) -> tuple[list[tuple[object, ...]], list[str], list[str]]:
     """Its imports, the names that it offers, and the names that it takes from elsewhere."""
-    offered = {definition.name for definition in facts.definitions if definition.scope < 0}
+    language = languages.of(path)
+    offered = set(language.offered(facts.definitions))
     receivers = {receiver for calls in facts.calls.values() for _, _, receiver in calls}
     given = {expression for expressions in facts.bindings.values() for expression in expressions}
     typed = {expression for d in facts.definitions for expression in (*d.bases, *d.results)}
     mentioned = set(re.findall(r"[^\W\d]\w*", " ".join(receivers | given | typed))) | facts.calls.keys()
-    return list(map(tuple, facts.imports)), sorted(offered), sorted(mentioned - offered)
+    mentioned |= {definition.name for definition in facts.definitions if definition.kind == EXTENSION}
+    # Another part of a type that this file defines may be elsewhere.
+    taken = mentioned if language.open_types else mentioned - offered
+    return list(map(tuple, facts.imports)), sorted(offered), sorted(taken)
 
 
 def _serve(root: str) -> None:

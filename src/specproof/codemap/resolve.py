@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from specproof.codemap import languages
 from specproof.codemap.facts import (
+    CONSTRUCTOR,
     DECLARED,
     EACH,
     EVERYTHING,
@@ -98,6 +99,8 @@ class Resolver:
         outer = Symbol(member.file, definition.scope)
         if definition.scope != TOP and self.definition(outer)[:2] in ((definition.owner, kind) for kind in TYPES):
             return [outer]
+        if definition.scope != TOP and self.definition(outer).kind == EXTENSION:
+            return [type._replace(is_instance=False) for type in self._types(self._self(*outer[:2]))]
         return self._types(self._lookup(member.file, definition.scope, definition.owner))
 
     def locate(self, module: str, importer: str) -> Sequence[str]:
@@ -131,6 +134,10 @@ class Resolver:
         if expression[:1] in (UNKNOWN, PARAMETER, LITERAL):
             return [OUTSIDE] if expression == LITERAL and not languages.of(file).open_types else ()
         first, *steps = _STEP.findall(expression.removeprefix(DECLARED))
+        facts = self.index.facts(file)
+        # In `Log Log`, the field does not hide its own type.
+        while expression.startswith(DECLARED) and scope != TOP and expression in facts.bindings.get((scope, first), ()):
+            scope = facts.definitions[scope].scope
         values = _distinct(read for value in self._lookup(file, scope, first) for read in self._read(value))
         for step in steps:
             values = _distinct(after for value in values for after in self._step(value, step))
@@ -180,13 +187,21 @@ class Resolver:
             return _distinct([*found, *self._by_import(file, name)])
         if found := self._by_import(file, name):
             return found
-        for package in language.visible_packages(facts.package) if language.shares_package else ():
-            if found := self._in_files(self.index.files.in_package(file, package), name):
-                return found
-        if found := self._by_wildcard(file, name):
+        if found := self._in_own_packages(file, name) or self._by_wildcard(file, name):
             return found
         implied = language.unbound(name)
         return self.imported(file, implied) if implied else ()
+
+    def _in_own_packages(self, file: str, name: str) -> Sequence[Value]:
+        language, files = languages.of(file), self.index.files
+        for package in language.visible_packages(files.package_of(file)) if language.shares_package else ():
+            found = self._in_files(files.in_package(file, package), name)
+            if language.private_to_file:
+                hidden = {v for v in found if isinstance(v, Symbol) and not self.definition(v).is_exported}
+                found = [v for v in found if v not in hidden or v[0] == file]
+            if found:
+                return found
+        return ()
 
     def _in_scope(self, file: str, scope: int, name: str) -> Sequence[Value] | None:
         """None if the scope does not have the name."""
@@ -195,14 +210,19 @@ class Resolver:
             self._scopes[file] = {}
             for position, definition in enumerate(facts.definitions):
                 # A method that is written outside its type is no name of the scope around it.
-                if definition.kind != EXTENSION and not (definition.owner and definition.scope == TOP):
+                if definition.kind not in (EXTENSION, CONSTRUCTOR) and not (
+                    definition.owner and definition.scope == TOP
+                ):
                     self._scopes[file].setdefault((definition.scope, definition.name), []).append(position)
         positions, given = self._scopes[file].get((scope, name), ()), facts.bindings.get((scope, name))
         if not positions and given is None:
             return None
         values: list[Value] = [Symbol(file, position) for position in positions]
-        for expression in given or ():
-            values += self._provided(file, name) if expression == PARAMETER else self.evaluate(file, scope, expression)
+        each = [self._provided(file, name) if e == PARAMETER else self.evaluate(file, scope, e) for e in given or ()]
+        # Where one assignment is unknown, the others cannot rule a call out.
+        values += [
+            v._replace(is_declared=True) if isinstance(v, Symbol) and not all(each) else v for vs in each for v in vs
+        ]
         return _distinct(values)
 
     def _provided(self, file: str, name: str) -> Sequence[Value]:
@@ -238,7 +258,10 @@ class Resolver:
                 return [symbol._replace(is_instance=True)]
             if definition.kind == EXTENSION or (definition.owner and definition.scope == TOP):
                 named = definition.name if definition.kind == EXTENSION else definition.owner
-                types = self._types(self._lookup(file, definition.scope, named)) or [symbol] * (
+                if definition.kind == EXTENSION and definition.results:
+                    # The whole name of a nested type.
+                    named = definition.results[0].removeprefix(DECLARED).partition("(")[0]
+                types = self._types(self.evaluate(file, definition.scope, named)) or [symbol] * (
                     definition.kind == EXTENSION
                 )
                 return [type._replace(is_instance=True) for type in types]
@@ -264,10 +287,16 @@ class Resolver:
         for file in files if language.reexports else ():
             found += self._by_import(file, name)
             found += () if found else self._by_wildcard(file, name)
+        outer, _, last = module.name.rpartition(".")
+        if not found and inner.name and language.shares_package:
+            # Any step of a qualified name may be a type, or a package with no file of its own.
+            importer = module.importer
+            around = self._member(Module(outer, importer), last) if outer else self._by_import(importer, last)
+            around = around if outer or around else self._in_own_packages(importer, last)
+            return [member for type in self._types(around) for member in self._member(type, name)] or [inner]
         if found or files:
             return _distinct(found)
         # It may be a folder or a namespace with no file of its own, or the name of a type.
-        outer, _, last = module.name.rpartition(".")
         types = self._types(self._in_files(self.locate(outer, module.importer), last)) if outer.strip(".") else ()
         return [v for type in types for v in self._member(type, name)] if types else [inner if inner.name else OUTSIDE]
 
@@ -280,19 +309,27 @@ class Resolver:
                 return found
         return ()
 
-    def _added_to(self, type: Symbol, name: str) -> Sequence[Symbol]:
+    def _added_to(self, type: Symbol, name: str) -> Sequence[Value]:
         if not languages.of(type.file).open_types:
             return ()
-        owner = self.definition(type).name
-        members = (symbol for symbol in self.definitions(name) if self.definition(symbol).owner == owner)
-        return [member for member in members if any(self._is_same_type(type, other) for other in self.type_of(member))]
+        owner, added = self.definition(type).name, list[Value]()
+        for member in self.definitions(name):
+            definition = self.definition(member)
+            if definition.owner != owner or definition.kind == CONSTRUCTOR:
+                continue
+            if any(self._is_same_type(type, other) for other in self.type_of(member)):
+                # A field comes with what it holds.
+                is_field = definition.kind in VALUES
+                added += (is_field and self._in_scope(member.file, definition.scope, name)) or [member]
+        return added
 
     def _is_same_type(self, one: Symbol, other: Symbol) -> bool:
         """A partial or reopened type has a definition in each of its files."""
         if one[:2] == other[:2]:
             return True
         packages = {self.index.facts(symbol.file).package for symbol in (one, other)}
-        is_alike = self.definition(one).qualified == self.definition(other).qualified
+        is_local = self.definition(one).scope != TOP and not self.definition(one).owner
+        is_alike = not is_local and self.definition(one).qualified == self.definition(other).qualified
         return is_alike and len(packages) == 1 and languages.of(one.file).shares_package
 
     def _bases(self, type: Symbol) -> Sequence[Value]:

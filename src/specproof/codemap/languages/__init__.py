@@ -8,6 +8,16 @@ from specproof.codemap.language import Language
 MODULES = {
     ".py": "python",
     ".pyi": "python",
+    ".java": "java",
+    ".kt": "kotlin",
+    ".kts": "kotlin",
+    ".scala": "scala",
+    ".sc": "scala",
+    ".cs": "csharp",
+    ".swift": "swift",
+    ".rb": "ruby",
+    ".rake": "ruby",
+    ".php": "php",
 }
 
 
