@@ -24,6 +24,8 @@ EXTENSION = "extension"
 """A block that adds members to a type defined elsewhere. It has that type's name."""
 ENTRY = "entry"
 """What `Language.kind` calls a function that is no name of its scope, such as one in an object without a name."""
+CONSTRUCTOR = "constructor"
+"""One that has its type's name, and must not hide the type."""
 
 
 class Definition(NamedTuple):
@@ -44,6 +46,11 @@ class Definition(NamedTuple):
     def qualified(self) -> str:
         return f"{self.owner}.{self.name}" if self.owner else self.name
 
+    @property
+    def stands_for_type(self) -> bool:
+        """A constructor with a name of its own is an ordinary member."""
+        return self.kind == CONSTRUCTOR and self.name == self.owner
+
 
 class Import(NamedTuple):
     local: str
@@ -62,7 +69,8 @@ class Call(NamedTuple):
     line: int
     scope: int
     receiver: str
-    """An expression, or "" for a call of a bare name, or the `LOCAL` mark of that name."""
+    """An expression, or "" for a call of a bare name, or the `LOCAL` mark of that name. After `DECLARED` it marks a
+    call that may be implied, as that of an inherited constructor is."""
 
 
 class Facts(NamedTuple):

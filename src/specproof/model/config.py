@@ -12,6 +12,7 @@ class TestSettings(Struct, frozen=True):
     command: str = ""
     paths: tuple[str, ...] = ()
     timeout: Seconds = 600
+    slow: Seconds = 120
 
 
 class WorkspaceSettings(Struct, frozen=True):
@@ -24,6 +25,11 @@ class RunSettings(Struct, frozen=True):
     model: str = ""
     repairs: Annotated[int, Meta(ge=0, le=5)] = 2
     timeout: Seconds = 1800
+
+
+class PacketSettings(Struct, frozen=True):
+    tokens: Annotated[int, Meta(ge=0, le=1_000_000)] = 6000
+    files: Annotated[int, Meta(ge=0, le=30)] = 5
 
 
 class CheckSettings(Struct, frozen=True):
@@ -54,6 +60,10 @@ class RuleSettings(Struct, frozen=True):
     base: str = ""
 
 
+class MapSettings(Struct, frozen=True):
+    siblings: tuple[str, ...] = ()
+
+
 COMMAND_GATES = CheckSettings.__struct_fields__
 PLACEHOLDERS = {"rules.commit": ("type", "title", "id"), "rules.branch": ("id", "slug")}
 
@@ -64,10 +74,12 @@ class Config(Struct, frozen=True):
     test: TestSettings = TestSettings()
     workspace: WorkspaceSettings = WorkspaceSettings()
     run: RunSettings = RunSettings()
+    packet: PacketSettings = PacketSettings()
     check: CheckSettings = CheckSettings()
     trace: TraceSettings = TraceSettings()
     context: ContextSettings = ContextSettings()
     rules: RuleSettings = RuleSettings()
+    map: MapSettings = MapSettings()
 
     def get(self, key: str) -> Any:
         section, _, name = key.rpartition(".")
@@ -76,7 +88,7 @@ class Config(Struct, frozen=True):
             return int(value)
         return list(value) if isinstance(value, tuple) else value
 
-    def policy(self) -> dict[str, str | int | list[str]]:
+    def policy(self) -> dict[str, str | int | float | list[str]]:
         return {key: self.get(key) for key, setting in SETTINGS.items() if setting.is_policy}
 
 
@@ -95,12 +107,15 @@ SETTINGS = {
     "test.command": Setting("Runs all the tests. Empty: pytest if there are Python tests, else no check.", True),
     "test.paths": Setting("More files and folders that count as tests or test data.", True),
     "test.timeout": Setting("Seconds after which a check or the set-up command is ended."),
+    "test.slow": Setting("Seconds past which pytest runs only the affected tests at a landing.", True),
     "workspace.setup": Setting("Installs dependencies in a new workspace, and when a manifest changes.", True),
     "workspace.copy": Setting("Ignored files and folders that the tests need, copied into workspaces.", True),
     "run.worker": Setting("The worker that `run` starts unless told otherwise."),
     "run.model": Setting("The model that the worker is asked to use. Empty: its own default."),
     "run.repairs": Setting("Repairs after the first try, from 0 to 5."),
     "run.timeout": Setting("Seconds after which one try of a worker is ended."),
+    "packet.tokens": Setting("The size of a packet. Only code is left out to meet it."),
+    "packet.files": Setting("How many likely files a packet suggests."),
     "check.types": Setting("The type check, which must succeed to ship.", True),
     "check.lint": Setting("The linter, which must succeed to ship.", True),
     "check.build": Setting("The build, which must succeed to ship.", True),
@@ -117,4 +132,5 @@ SETTINGS = {
     "rules.commit": Setting("A ticket's commit subject, from `{type}`, `{title}` and `{id}`."),
     "rules.branch": Setting("The new branch that work on the default branch is pushed to, from `{id}` and `{slug}`."),
     "rules.base": Setting("The branch that pull requests target. Empty: the remote's default."),
+    "map.siblings": Setting("Other repositories that `map workspace` reads, as paths from the project's root."),
 }

@@ -19,6 +19,16 @@ MODULES = {
     ".go": "go",
     ".rs": "rust",
     ".dart": "dart",
+    ".java": "java",
+    ".kt": "kotlin",
+    ".kts": "kotlin",
+    ".scala": "scala",
+    ".sc": "scala",
+    ".cs": "csharp",
+    ".swift": "swift",
+    ".rb": "ruby",
+    ".rake": "ruby",
+    ".php": "php",
 }
 
 

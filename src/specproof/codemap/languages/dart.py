@@ -30,6 +30,7 @@ class Dart(Language):
     queries = ("dart",)
     constructors = ("new",)
     implicit_self = open_types = has_blocks = explicit_exports = True
+    overloads = False
 
     def imports(self, statement: Node) -> Iterator[Import]:
         parts = {child.type: child for child in statement.named_children}

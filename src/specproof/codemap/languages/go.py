@@ -25,6 +25,7 @@ class Go(Language):
     queries = ("go",)
     self_names = super_names = ()
     shares_package = structural_types = open_types = has_blocks = True
+    overloads = False
 
     def imports(self, statement: Node) -> Iterator[Import]:
         alias = text_of(statement.child_by_field_name("name"))

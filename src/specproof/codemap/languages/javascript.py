@@ -27,6 +27,7 @@ class JavaScript(Language):
     queries: Sequence[str] = ("ecmascript", "javascript", "jsx")
     constructors = ("constructor",)
     structural_types = open_types = has_blocks = hoists = explicit_exports = True
+    overloads = False
 
     def imports(self, statement: Node) -> Iterator[Import]:
         parent = statement.parent

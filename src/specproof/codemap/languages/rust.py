@@ -34,6 +34,7 @@ class Rust(Language):
     self_names = ("self", "Self")
     super_names = ()
     reexports = open_types = has_blocks = imports_through_names = True
+    overloads = False
 
     def imports(self, statement: Node) -> Iterator[Import]:
         inline, name = _inline_modules(statement), text_of(statement.child_by_field_name("name"))
