@@ -8,6 +8,27 @@ from specproof.codemap.language import Language
 MODULES = {
     ".py": "python",
     ".pyi": "python",
+    ".js": "javascript",
+    ".jsx": "javascript",
+    ".mjs": "javascript",
+    ".cjs": "javascript",
+    ".ts": "typescript",
+    ".mts": "typescript",
+    ".cts": "typescript",
+    ".tsx": "tsx",
+    ".go": "go",
+    ".rs": "rust",
+    ".dart": "dart",
+    ".java": "java",
+    ".kt": "kotlin",
+    ".kts": "kotlin",
+    ".scala": "scala",
+    ".sc": "scala",
+    ".cs": "csharp",
+    ".swift": "swift",
+    ".rb": "ruby",
+    ".rake": "ruby",
+    ".php": "php",
 }
 
 
