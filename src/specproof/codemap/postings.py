@@ -1,0 +1,78 @@
+"""The stored side of a search: how often each file holds each term, and where."""
+
+import sqlite3
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from specproof.codemap.facts import Facts
+from specproof.codemap.packing import packed, unpacked
+from specproof.codemap.terms import counted
+
+# FTS5 serves only as a sorted store that is quick to fill. Each file gives it one entry for each term, with the
+# figures attached: `pars.12.1.0`. Its own ranking cannot be tuned, and it counts by walking over every occurrence.
+SCHEMA = """
+CREATE VIRTUAL TABLE words USING fts5(entries, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '.'");
+CREATE VIRTUAL TABLE postings USING fts5vocab(words, instance);
+CREATE TABLE lengths (file INTEGER PRIMARY KEY, length);
+CREATE TABLE entries (file INTEGER PRIMARY KEY, entries);
+"""
+FOLDER, TITLE = 1, 2
+_NAMED_BY_FOLDER = ("__init__", "index", "mod")
+_OF_TERM = "FROM postings WHERE term >= :term || '.' AND term <= :term || '/'"
+Words = tuple[int, str]
+"""A file's number of terms, and its entries."""
+
+
+class Posting(NamedTuple):
+    file: int
+    in_text: int
+    in_names: int
+    in_path: int
+    """`FOLDER`, `TITLE`, both or neither, as bits."""
+
+
+def words_of(path: str, content: bytes, facts: Facts) -> Words:
+    places = dict.fromkeys(counted(path.rpartition("/")[0]), FOLDER)
+    places |= {term: places.get(term, 0) | TITLE for term in counted(title_of(path))}
+    text, names = counted(content), counted(" ".join([each.name for each in facts.definitions]))
+    notable = {term: f"{names.get(term, 0)}.{places.get(term, 0)}" for term in names | places}
+    entries = [f"{term}.{text.get(term, 0)}.{notable.get(term, '0.0')}" for term in text | notable]
+    return sum(text.values()), " ".join(entries)
+
+
+def title_of(path: str) -> str:
+    """What people call the file."""
+    folder, _, name = path.rpartition("/")
+    title = name.rpartition(".")[0]
+    return folder.rpartition("/")[2] if title in _NAMED_BY_FOLDER else title
+
+
+def add(db: sqlite3.Connection, id: int, words: Words) -> None:
+    length, entries = words
+    db.execute("INSERT INTO words (rowid, entries) VALUES (?, ?)", (id, entries))
+    db.execute("INSERT INTO lengths VALUES (?, ?)", (id, length))
+    db.execute("INSERT INTO entries VALUES (?, ?)", (id, packed(entries)))
+
+
+def remove(db: sqlite3.Connection, id: int) -> None:
+    row = db.execute("SELECT entries FROM entries WHERE file = ?", (id,)).fetchone()
+    db.execute("INSERT INTO words (words, rowid, entries) VALUES ('delete', ?, ?)", (id, unpacked(row and row[0])))
+    for table in ("lengths", "entries"):
+        db.execute(f"DELETE FROM {table} WHERE file = ?", (id,))
+
+
+def lengths(db: sqlite3.Connection) -> dict[int, int]:
+    return dict(db.execute("SELECT file, length FROM lengths"))
+
+
+def number_holding(db: sqlite3.Connection, term: str) -> int:
+    return int(db.execute(f"SELECT count(*) {_OF_TERM}", {"term": term}).fetchone()[0])
+
+
+def holding(db: sqlite3.Connection, term: str) -> list[Posting]:
+    found = []
+    for entry, rows in groupby(db.execute(f"SELECT term, doc {_OF_TERM}", {"term": term}), itemgetter(0)):
+        in_text, in_names, in_path = map(int, entry.split(".")[1:])
+        found += [Posting(id, in_text, in_names, in_path) for _, id in rows]
+    return found
