@@ -5,8 +5,9 @@ import shutil
 import pytest
 from scratch import BROKEN, CALC, FIXED, HALF_IS_EXACT, TEST_ADD, THE_FIX, is_alive
 
+from specproof.model import test_files
 from specproof.model.shell_text import masking
-from specproof.toolchains import detect, junit, test_files
+from specproof.toolchains import detect, junit
 
 CHECK = "from calc import add\n\nassert add(2, 1) == 3\n"
 RUN_EACH = "import glob, runpy\n\nfor name in sorted(glob.glob('tests/*.py')):\n    runpy.run_path(name)\n"

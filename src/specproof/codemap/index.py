@@ -20,7 +20,7 @@ from specproof.codemap.packing import Damaged, packed, unpacked
 from specproof.system import listing, locks
 
 # Raise this when a query, a language or the tables change.
-_VERSION = 1
+_VERSION = 2
 _SCHEMA = """
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, path BLOB UNIQUE, size, changed, skipped, package, lines, has_errors
