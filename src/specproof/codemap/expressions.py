@@ -8,6 +8,8 @@ from specproof.codemap.facts import DECLARED, LIST, LITERAL, MAP, UNKNOWN
 LONGEST = 1500
 _LONGEST_TYPE = 300
 _PLAIN = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
+_PLAIN_CALLS = re.compile(r"[^\W\d]\w*+(?:\(\)|\[\]|\.\w++)*+")
+_LITERAL = re.compile(r"""[\d"'`\[{]|[rbfu]{1,2}["']""")
 _PREFIX = re.compile(r"(?:(?:await|new|try[?!]?|mut|const)\s+|[&*\\\s])*")
 _BRACKETS = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[(\[{)\]}]""", re.S)
 _GENERICS = re.compile(r"(?:::)?<[^<>]*>")
@@ -29,9 +31,11 @@ def of_value(text: str) -> str:
     if _PLAIN.fullmatch(text):
         return text
     text = text[_PREFIX.match(text).end() :]  # type: ignore[union-attr]
-    if re.match(r"""[\d"'`\[{]|[rbfu]{1,2}["']""", text):
+    if _LITERAL.match(text):
         return LITERAL
     flat = _without_arguments(text)
+    if _PLAIN_CALLS.fullmatch(flat) and ".await" not in flat:
+        return flat
     if flat == "()" and text[0] == "(" and text[:20] != "(" * 20:
         return of_value(text[1:-1].strip())
     while (shorter := _GENERICS.sub("", flat)) != flat:

@@ -6,7 +6,7 @@ may also end in `[]` for a subscript, `EACH` for an item of a loop, and `LIST` o
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 TOP = -1
 """The scope of a file's top level. Any other scope is the position of a definition."""
@@ -86,6 +86,17 @@ class Facts(NamedTuple):
 
     def plain(self) -> tuple[object, ...]:
         return (*self[:3], list(map(tuple, self.definitions)), list(map(tuple, self.imports)), *self[5:])
+
+    @staticmethod
+    def from_plain(plain: Sequence[Any]) -> "Facts":
+        package, lines, has_errors, definitions, imports, calls, bindings = plain
+        defined, imported = list(map(Definition._make, definitions)), list(map(Import._make, imports))
+        return Facts(package, lines, has_errors, defined, imported, calls, bindings)
+
+    def names(self) -> tuple[set[str], set[str]]:
+        """Those that it defines, and those that it calls or imports under another."""
+        renamed = {each.name for each in self.imports if each.name and each.name != each.local}
+        return {definition.name for definition in self.definitions}, self.calls.keys() | renamed
 
     def enclosing(self, line: int) -> Definition | None:
         """The innermost definition that holds this line."""

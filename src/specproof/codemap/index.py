@@ -14,18 +14,18 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from specproof.codemap import languages
-from specproof.codemap.facts import Definition, Facts, Import
+from specproof.codemap.facts import Facts
 from specproof.codemap.files import Files
 from specproof.codemap.packing import Damaged, packed, unpacked
 from specproof.system import listing, locks
 
 # Raise this when a query, a language or the tables change.
-_VERSION = 2
+_VERSION = 3
 _SCHEMA = """
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, path BLOB UNIQUE, size, changed, skipped, package, lines, has_errors
 );
-CREATE TABLE facts (id INTEGER PRIMARY KEY, outline, facts, names);
+CREATE TABLE facts (id INTEGER PRIMARY KEY, outline, facts);
 CREATE TABLE names (name TEXT, is_defined INTEGER, file INTEGER, PRIMARY KEY (name, is_defined, file)) WITHOUT ROWID;
 CREATE TABLE memos (key TEXT PRIMARY KEY, value);
 """
@@ -106,9 +106,7 @@ class Index:
             if len(self._facts) >= _FACTS_KEPT:
                 self._facts.clear()
             row = self.db.execute("SELECT facts FROM facts WHERE id = ?", (self.known[path].id,)).fetchone()
-            package, lines, has_errors, definitions, imports, calls, bindings = unpacked(row and row[0])
-            defined, imported = list(map(Definition._make, definitions)), list(map(Import._make, imports))
-            self._facts[path] = Facts(package, lines, has_errors, defined, imported, calls, bindings)
+            self._facts[path] = Facts.from_plain(unpacked(row and row[0]))
         return self._facts[path]
 
     def outlines(self) -> Iterator[tuple[str, Any]]:
@@ -157,8 +155,7 @@ class Index:
                 assert id
                 self.known[path] = File(id, *row)
                 if not read.skipped:
-                    names = packed((read.defined, read.used))
-                    db.execute("INSERT INTO facts VALUES (?, ?, ?, ?)", (id, read.outline, read.facts, names))
+                    db.execute("INSERT INTO facts VALUES (?, ?, ?)", (id, read.outline, read.facts))
                     db.executemany("INSERT INTO names VALUES (?, ?, ?)", _name_rows(id, read.defined, read.used))
                     search.add(db, id, read.words)
         self.reread += len(stale)
@@ -169,13 +166,13 @@ class Index:
     def _forget(self, id: int) -> None:
         from specproof.codemap import search
 
-        if row := self.db.execute("SELECT names FROM facts WHERE id = ?", (id,)).fetchone():
+        if row := self.db.execute("SELECT facts FROM facts WHERE id = ?", (id,)).fetchone():
             query = "DELETE FROM names WHERE name = ? AND is_defined = ? AND file = ?"
-            self.db.executemany(query, _name_rows(id, *unpacked(row[0])))
+            self.db.executemany(query, _name_rows(id, *Facts.from_plain(unpacked(row[0])).names()))
             search.remove(self.db, id)
         for table in ("files", "facts"):
             self.db.execute(f"DELETE FROM {table} WHERE id = ?", (id,))
 
 
-def _name_rows(id: int, defined: Sequence[str], used: Sequence[str]) -> list[tuple[str, bool, int]]:
+def _name_rows(id: int, defined: Collection[str], used: Collection[str]) -> list[tuple[str, bool, int]]:
     return [(name, True, id) for name in defined] + [(name, False, id) for name in used]

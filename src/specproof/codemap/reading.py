@@ -8,7 +8,7 @@ import stat
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import islice
@@ -20,7 +20,7 @@ from specproof.codemap.files import MAX_BYTES
 from specproof.codemap.packing import packed
 
 _WORTH_A_PROCESS = 100
-_BATCH = 16
+_BATCH = 32
 _VENDORED = re.compile(r"(^|/)(_?vendor(ed)?|third[_-]?party|node_modules|bower_components|Pods|site-packages|\.yarn)/")
 _GENERATED_NAME = re.compile(
     r"(_pb2(_grpc)?\.pyi?|\.pb(\.gw)?\.go|\.(g|freezed|pb)\.dart|\.(g|Designer)\.cs|\.generated\.\w+)$"
@@ -40,8 +40,8 @@ class Read(NamedTuple):
     facts: bytes = b""
     outline: bytes = b""
     """The little that the graph of imports needs."""
-    defined: Sequence[str] = ()
-    used: Sequence[str] = ()
+    defined: Collection[str] = ()
+    used: Collection[str] = ()
     words: Any = None
 
 
@@ -89,7 +89,6 @@ def read(root: str, path: str) -> Read:
     if skipped := why_skipped(path, content):
         return Read(skipped)
     facts = extract.facts_of(path, content)
-    renamed = {each.name for each in facts.imports if each.name and each.name != each.local}
     return Read(
         "",
         facts.package,
@@ -97,8 +96,7 @@ def read(root: str, path: str) -> Read:
         facts.has_errors,
         packed(facts.plain()),
         packed(_outline(path, facts)),
-        sorted({definition.name for definition in facts.definitions}),
-        sorted(facts.calls.keys() | renamed),
+        *facts.names(),
         search.words_of(path, content, facts),
     )
 

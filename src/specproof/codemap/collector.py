@@ -1,0 +1,204 @@
+"""Turning the matches of a query, in the order of the source, into facts."""
+
+import re
+from bisect import bisect, bisect_right
+from collections.abc import Sequence
+from functools import lru_cache
+from operator import attrgetter, itemgetter
+
+from tree_sitter import Node
+
+from specproof.codemap import expressions
+from specproof.codemap.facts import (
+    DECLARED,
+    EACH,
+    EXTENSION,
+    PARAMETER,
+    TOP,
+    TYPES,
+    UNKNOWN,
+    VALUES,
+    Definition,
+    Import,
+)
+from specproof.codemap.language import Language
+
+_LONGEST_SIGNATURE, _LONGEST_TEXT = 2000, 4000
+_MOST_EXPRESSIONS = 6
+_LIKE_A_CALL = re.compile(rb"(?<![\w$])([\w$]++)(?:<[^()\n]{1,80}>)?\(")
+_END = attrgetter("end_byte")
+Captures = dict[str, list[Node]]
+Match = tuple[str, Node, Captures]
+
+
+class Collector:
+    def __init__(self, language: Language, content: bytes, too_deep: list[int]) -> None:
+        self._language, self._content, self._too_deep = language, content, too_deep
+        self._open: list[tuple[int, int]] = [(len(content) + 1, TOP)]
+        """The end and the position of each scope around the present place."""
+        self.package = ""
+        self.definitions: list[Definition] = []
+        self.imports: list[Import] = []
+        self.calls: dict[str, list[tuple[int, int, str]]] = {}
+        self.bindings: dict[tuple[int, str], list[str]] = {}
+
+    def read(self, matches: Sequence[Match]) -> None:
+        # Half of all matches are calls, so their way through this loop is kept short.
+        language, content, calls, scopes = self._language, self._content, self.calls, self._open
+        line, counted = 1, 0
+        for role, node, captures in matches:
+            start, end = node.byte_range
+            while start >= scopes[-1][0]:
+                scopes.pop()
+            scope = scopes[-1][1]
+            if role != "call":
+                self._take(role, node, captures, scope)
+                continue
+            line, counted = line + content.count(b"\n", counted, start), start
+            receiver = self._value(captures["receiver"][0]) if "receiver" in captures else ""
+            written = content[start:end][:_LONGEST_TEXT].decode("utf-8", "replace")
+            is_deep = self._too_deep and bisect(self._too_deep, start) % 2
+            for name, meant in [(written, UNKNOWN)] if is_deep else language.calls(node, written, receiver):
+                calls.setdefault(name, []).append((line, scope, meant))
+
+    def add_unparsed_calls(self, root: Node | None) -> None:
+        """A syntax error or great depth can hide calls from the query. These count by name.
+
+        `root` tells code from comments and strings, where it is shallow enough to ask.
+        """
+        known = {(name, line) for name, calls in self.calls.items() for line, _, _ in calls}
+        known |= {(definition.name, definition.line) for definition in self.definitions}
+        scopes = [(d.line, position) for position, d in enumerate(self.definitions) if d.kind not in VALUES]
+        line, counted = 1, 0
+        for found in _LIKE_A_CALL.finditer(self._content):
+            line, counted = line + self._content.count(b"\n", counted, found.start()), found.start()
+            if (name := found[1].decode(), line) in known:
+                continue
+            known.add((name, line))
+            node = root.descendant_for_byte_range(*found.span(1)) if root else None
+            if not node or ("identifier" in node.type and node.byte_range == found.span(1)):
+                before = bisect_right(scopes, line, key=itemgetter(0))
+                scope = scopes[before - 1][1] if before else TOP
+                while scope != TOP and self.definitions[scope].last_line < line:
+                    scope = self.definitions[scope].scope
+                self.calls.setdefault(name, []).append((line, scope, UNKNOWN))
+
+    def _take(self, role: str, node: Node, captures: Captures, scope: int) -> None:
+        if role.startswith("variable"):
+            self._bind(role, self._text(node), scope, captures)
+        elif role == "returned":
+            self._note_result(scope, self._value(node))
+        elif role == "import":
+            self.imports.extend(each._replace(scope=scope) for each in self._language.imports(node))
+        elif role == "package":
+            self.package = self.package or expressions.of_value(self._language.declared_package(node))
+        else:
+            self._define(role.partition(".")[2], node, scope, captures)
+
+    def _define(self, kind: str, node: Node, scope: int, captures: Captures) -> None:
+        name = self._text(captures["name"][0]).removeprefix(":")
+        if kind == "field" and scope != TOP and self.definitions[scope].name in self._language.constructors:
+            scope = self.definitions[scope].scope
+        outer = self.definitions[scope] if scope != TOP else None
+        is_member = outer is not None and outer.kind in (*TYPES, EXTENSION)
+        owner = outer.name if outer and is_member else ""
+        owner = self._type_name(captures["owner"][0]) if "owner" in captures else owner
+        kind = self._language.kind(node, kind)
+        if kind == EXTENSION or "[" in name:
+            name = self._type_name(captures["name"][0])
+        start = node.start_byte
+        end = captures["body"][0].start_byte if "body" in captures else node.end_byte
+        header = self._content[start : min(end, start + _LONGEST_SIGNATURE)].decode("utf-8", "replace")
+        signature = " ".join(self._without_comments(header, node, end).split()).rstrip(" :={;")
+        is_reachable = outer is None or (is_member and (outer.is_exported or outer.kind == EXTENSION))
+        # Some grammars put the body beside its definition.
+        last = max([node, *captures.get("body", ())], key=_END)
+        self.definitions.append(
+            Definition(
+                name,
+                "method" if kind == "function" and owner else kind,
+                scope,
+                owner,
+                node.start_point[0] + 1,
+                last.end_point[0] + 1,
+                signature,
+                is_reachable and "private" not in captures and self._is_exported(node, name, signature, scope),
+                [base for each in captures.get("bases", ()) for base in expressions.of_bases(self._code(each))],
+                [result for each in captures.get("returns", ()) for result in self._types(each)],
+            )
+        )
+        if kind not in VALUES:
+            self._open.append((last.end_byte, len(self.definitions) - 1))
+
+    def _without_comments(self, header: str, node: Node, end: int) -> str:
+        pending = [node] if "#" in header or "/" in header else []
+        for inner in pending:
+            if "comment" in inner.type:
+                header = header.replace(self._text(inner), " ", 1)
+            else:
+                limit = min(end, node.start_byte + _LONGEST_SIGNATURE)
+                pending.extend(child for child in inner.named_children if child.start_byte < limit)
+        return header
+
+    def _bind(self, role: str, name: str, scope: int, captures: Captures) -> None:
+        if "type" in captures:
+            given = list(self._types(captures["type"][0]))
+        elif "value" in captures:
+            given = [self._value(captures["value"][0])]
+        elif "items" in captures:
+            given = [self._value(captures["items"][0]) + EACH]
+        else:
+            given = [PARAMETER if role == "variable.parameter" else UNKNOWN]
+        self._give(role, name, scope, given)
+
+    def _give(self, role: str, name: str, scope: int, given: list[str]) -> None:
+        if role == "variable.field":
+            # The value is read in the method, where its parameters are.
+            given = [f"{scope}@{expression}" for expression in given]
+            while scope != TOP and self.definitions[scope].kind not in (*TYPES, EXTENSION):
+                scope = self.definitions[scope].scope
+            if scope == TOP:
+                return
+        known = self.bindings.setdefault((scope, name), [])
+        for expression in given:
+            if expression not in known and len(known) < _MOST_EXPRESSIONS:
+                known.append(expression)
+
+    def _note_result(self, scope: int, expression: str) -> None:
+        results = (
+            self.definitions[scope].results if scope != TOP and self.definitions[scope].kind not in TYPES else None
+        )
+        is_inferred = isinstance(results, list) and not any(result.startswith(DECLARED) for result in results)
+        if isinstance(results, list) and is_inferred and len(results) < _MOST_EXPRESSIONS:
+            results.append(expression)
+
+    def _is_exported(self, node: Node, name: str, signature: str, scope: int) -> bool:
+        return self._language.is_exported(node, name, signature)
+
+    def _types(self, node: Node) -> Sequence[str]:
+        return expressions.of_type(self._code(node))
+
+    def _type_name(self, node: Node) -> str:
+        named = expressions.of_type(self._text(node))
+        if named and not named[0].endswith("()"):
+            # An extension of a list of things adds nothing to the things.
+            return outer if (outer := self._text(node).partition("<")[0]).isidentifier() else UNKNOWN
+        return named[0].removeprefix(DECLARED).partition("(")[0].rpartition(".")[2] if named else UNKNOWN
+
+    def _value(self, node: Node) -> str:
+        start, end = node.byte_range
+        return _value_of(self._language, self._content[start:end]) if end - start < expressions.LONGEST else UNKNOWN
+
+    def _code(self, node: Node) -> str:
+        return self._language.respelled(self._text(node))
+
+    def _text(self, node: Node) -> str:
+        start, end = node.byte_range
+        if end - start > _LONGEST_TEXT:
+            end = start + _LONGEST_TEXT
+        return self._content[start:end].decode("utf-8", "replace")
+
+
+@lru_cache(maxsize=4096)
+def _value_of(language: Language, code: bytes) -> str:
+    return expressions.of_value(language.respelled(code.decode("utf-8", "replace")))
