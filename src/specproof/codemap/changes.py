@@ -8,7 +8,6 @@ from specproof.codemap import extract
 from specproof.codemap.facts import Definition
 
 _ONLY_IMPORTS = re.compile(rb"\s*(import|from|use|using|require|require_relative)\b")
-Shape = dict[str, set[str]]
 
 
 class Touched(NamedTuple):
@@ -22,29 +21,6 @@ def touched(path: str, old: bytes, new: bytes) -> Touched:
     before, after = _own_lines(path, old), _own_lines(path, new)
     names = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
     return Touched(frozenset(names - {""}), "" in names and bool(old))
-
-
-def shape(path: str, content: bytes, name: str) -> Shape:
-    """The signatures that callers of `name` rely on: its own, and those of its exported members."""
-    found: Shape = {}
-    for definition in extract.facts_of(path, content).definitions:
-        if name in (definition.qualified, definition.owner * definition.is_exported):
-            found.setdefault(definition.qualified, set()).add(definition.signature)
-    return found
-
-
-def lost(before: Shape, after: Shape) -> list[tuple[str, str]]:
-    """Each signature that is gone, with what is there under its name now. Additions and layout do not count."""
-    return [
-        (signature, " / ".join(sorted(after.get(name, ()))))
-        for name, signatures in before.items()
-        for signature in sorted(signatures)
-        if bare(signature) not in map(bare, after.get(name, ()))
-    ]
-
-
-def bare(signature: str) -> str:
-    return re.sub(r",(?=[)\]}>])", "", re.sub(r"\s", "", signature)).replace("'", '"')
 
 
 def _own_lines(path: str, content: bytes) -> dict[str, list[bytes]]:

@@ -40,8 +40,8 @@ def remember(index: Index, is_test: Callable[[str], bool], file: Path) -> None:
     for (name,) in index.db.execute(_MOST_USED).fetchall():
         paths = list(islice((path for path in index.defining(name) if not is_test(path)), 2))
         if len(paths) == 1 and len(keys) < _KEY_SYMBOLS:
-            own = (d for d in index.facts(paths[0]).definitions if d.name == name and d.is_exported and not d.owner)
-            keys += [(paths[0], _checksum(index.files, paths[0]), name, d.signature) for d in own]
+            own = (d for d in index.facts(paths[0]).definitions if d.name == name and d.is_exported)
+            keys += [(paths[0], _checksum(index.files, paths[0]), d.qualified, d.signature) for d in own]
     files.write(file, packed((_schemas(index.files), keys, dict(_sizes(index.listed)))))
 
 
@@ -59,9 +59,11 @@ def _compare(
         yield Drift("schema", f"the schema changed: {listing(changed, 3)}")
     for path, checksum, name, signature in keys:
         if _checksum(now, path) != checksum:
-            from specproof.codemap import changes
+            from specproof.codemap import signatures
 
-            for _, present in changes.lost({name: {signature}}, changes.shape(path, now.text(path).encode(), name)):
+            for _, present in signatures.lost(
+                {name: {signature}}, signatures.shape(path, now.text(path).encode(), name)
+            ):
                 yield Drift("symbol", f"{name} in {path} is " + (f"now `{present[:120]}`" if present else "gone"))
     for module, size in _sizes(now.listed).items():
         if size > (before := sizes.get(module, 0)) * _GROWTH and size - before >= _FEWEST_ADDED:

@@ -113,17 +113,19 @@ def breaches(
 
 def _broken(entry: Entry, old: bytes, new: bytes, is_being_changed: Callable[[], bool]) -> str:
     """By its definition where the map can read one, and else by its name in the text."""
-    from specproof.codemap import changes, languages
+    from specproof.codemap import languages, signatures
 
     gone = f"the change takes `{entry.name}` out of {entry.file}"
     name = entry.name.partition("(")[0].replace("::", ".").replace("#", ".").strip()
     is_mapped = languages.suffix_of(entry.file) in languages.MODULES and max(len(old), len(new)) <= MAX_BYTES
-    if not (is_mapped and (before := changes.shape(entry.file, old, name))):
+    if not (is_mapped and (before := signatures.shape(entry.file, old, name))):
         return gone if entry.is_in(old) and not entry.is_in(new) else ""
-    if not (after := changes.shape(entry.file, new, name)):
+    if not (after := signatures.shape(entry.file, new, name)):
         return gone
-    approved = changes.bare(entry.signature)
-    lost = [(was, now) for was, now in changes.lost(before, after) if not (approved and approved in changes.bare(now))]
+    approved = signatures.bare(entry.signature)
+    lost = [
+        (was, now) for was, now in signatures.lost(before, after) if not (approved and approved in signatures.bare(now))
+    ]
     said = listing((f"`{was[:200]}` " + (f"becomes `{now[:200]}`" if now else "is gone") for was, now in lost), 3)
     return "" if not lost or is_being_changed() else said
 
