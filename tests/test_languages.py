@@ -36,7 +36,7 @@ def found(current, verb, file, line, first, second, private, signature):
     return next((call.tier for call in calls if (call.file, call.line) == (file, line)), "never"), verb
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["LF", "CRLF"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"], ids=["LF", "CRLF", "CR"])
 @pytest.mark.parametrize("project", PROJECTS, ids=lambda path: path.stem)
 def test_the_map_finds_what_the_comments_say(folder, project, newline):
     files = files_of(project)

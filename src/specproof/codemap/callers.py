@@ -55,13 +55,13 @@ def of(resolver: Resolver, name: str, targets: Sequence[Symbol]) -> list[Caller]
             for each in facts.imports:
                 if each.name != spelling or each.local in spellings:
                     continue
-                if _includes(meant := resolver.imported(file, each), wanted):
+                if includes(meant := resolver.imported(file, each), wanted):
                     spellings.append(each.local)
                 elif not meant and spelling in proper:
                     found |= {Caller(NAME, file, line, scope) for line, scope, _ in facts.calls.get(each.local, ())}
             for line, scope, receiver in facts.calls.get(spelling, ()):
                 values = resolver.callee(file, scope, receiver, spelling)
-                if _includes(values, wanted):
+                if includes(values, wanted):
                     found.add(Caller(RESOLVED, file, line, scope))
                 elif receiver.startswith(DECLARED) and receiver[1:].rpartition(".")[2] not in owner_names:
                     continue
@@ -84,7 +84,7 @@ def _may_overload(resolver: Resolver, symbol: Symbol) -> bool:
     return is_function and language.overloads and language.open_types and not resolver.type_of(symbol)
 
 
-def _includes(values: Sequence[Value], wanted: set[tuple[str, int]]) -> bool:
+def includes(values: Sequence[Value], wanted: set[tuple[str, int]]) -> bool:
     return any(isinstance(value, Symbol) and not value.is_instance and value[:2] in wanted for value in values)
 
 

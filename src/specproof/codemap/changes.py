@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from specproof.codemap import extract
-from specproof.codemap.facts import Definition
+from specproof.codemap.facts import TOP, Facts
+from specproof.codemap.terms import tokens_in
 
 _ONLY_IMPORTS = re.compile(rb"\s*(import|from|use|using|require|require_relative)\b")
 
@@ -14,21 +15,33 @@ class Touched(NamedTuple):
     names: frozenset[str] = frozenset()
     """The qualified names of the definitions that were added, edited or removed."""
     is_whole: bool = False
-    """Code outside any definition changed, which anything that imports the file may feel."""
+    """It is gone, or its imports or top-level code changed. Anything that imports it may feel that."""
 
 
-def touched(path: str, old: bytes, new: bytes) -> Touched:
-    before, after = _own_lines(path, old), _own_lines(path, new)
+def touched(path: str, old: bytes | None, new: bytes | None) -> Touched:
+    """None stands for a file that is not there."""
+    contents = [extract.plain(content or b"") for content in (old, new)]
+    facts = [extract.facts_of(path, content) for content in contents]
+    before, after = map(_own_lines, contents, facts)
     names = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
-    return Touched(frozenset(names - {""}), "" in names and bool(old))
+    is_whole = "" in names or new is None or _rebinds(facts, contents)
+    return Touched(frozenset(names - {""}), is_whole and old is not None)
 
 
-def _own_lines(path: str, content: bytes) -> dict[str, list[bytes]]:
+def _rebinds(facts: Sequence[Facts], contents: Sequence[bytes]) -> bool:
+    """Whether an import came, went or changed under a name that the file uses both before and after."""
+    before, after = ({each._replace(scope=TOP) for each in found.imports} for found in facts)
+    if any(not each.local.isidentifier() for each in before - after):
+        return True
+    old_words, new_words = (set(tokens_in(content)) for content in contents)
+    return any(each.local.encode() in old_words and each.local.encode() in new_words for each in before ^ after)
+
+
+def _own_lines(content: bytes, facts: Facts) -> dict[str, list[bytes]]:
     """Each line goes to the innermost definition around it, or to "" if there is none."""
     lines = content.split(b"\n")
     owners = [""] * len(lines)
-    definitions: Sequence[Definition] = extract.facts_of(path, content).definitions
-    for definition in definitions:
+    for definition in facts.definitions:
         first = definition.line - 1
         while first and lines[first - 1].lstrip().startswith((b"@", b"#[", b"///")):
             first -= 1

@@ -1,10 +1,10 @@
 """Turning the matches of a query, in the order of the source, into facts."""
 
 import re
-from bisect import bisect, bisect_right
+from bisect import bisect
 from collections.abc import Sequence
 from functools import lru_cache
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 
 from tree_sitter import Node
 
@@ -12,6 +12,7 @@ from specproof.codemap import expressions
 from specproof.codemap.facts import (
     DECLARED,
     EACH,
+    ENTERED,
     EXTENSION,
     PARAMETER,
     TOP,
@@ -20,6 +21,7 @@ from specproof.codemap.facts import (
     VALUES,
     Definition,
     Import,
+    scope_at,
 )
 from specproof.codemap.language import Language
 
@@ -68,7 +70,6 @@ class Collector:
         """
         known = {(name, line) for name, calls in self.calls.items() for line, _, _ in calls}
         known |= {(definition.name, definition.line) for definition in self.definitions}
-        scopes = [(d.line, position) for position, d in enumerate(self.definitions) if d.kind not in VALUES]
         line, counted = 1, 0
         for found in _LIKE_A_CALL.finditer(self._content):
             line, counted = line + self._content.count(b"\n", counted, found.start()), found.start()
@@ -77,11 +78,7 @@ class Collector:
             known.add((name, line))
             node = root.descendant_for_byte_range(*found.span(1)) if root else None
             if not node or ("identifier" in node.type and node.byte_range == found.span(1)):
-                before = bisect_right(scopes, line, key=itemgetter(0))
-                scope = scopes[before - 1][1] if before else TOP
-                while scope != TOP and self.definitions[scope].last_line < line:
-                    scope = self.definitions[scope].scope
-                self.calls.setdefault(name, []).append((line, scope, UNKNOWN))
+                self.calls.setdefault(name, []).append((line, scope_at(self.definitions, line), UNKNOWN))
 
     def _take(self, role: str, node: Node, captures: Captures, scope: int) -> None:
         if role.startswith("variable"):
@@ -147,6 +144,8 @@ class Collector:
             given = [self._value(captures["value"][0])]
         elif "items" in captures:
             given = [self._value(captures["items"][0]) + EACH]
+        elif "entered" in captures:
+            given = [self._value(captures["entered"][0]) + ENTERED]
         else:
             given = [PARAMETER if role == "variable.parameter" else UNKNOWN]
         self._give(role, name, scope, given)

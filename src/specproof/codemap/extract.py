@@ -20,10 +20,8 @@ _STEP = 2**32
 
 
 def facts_of(path: str, content: bytes) -> Facts:
-    language = languages.of(path)
-    content = content.removeprefix(b"\xef\xbb\xbf")
-    parser, query = _compiled(language)
-    root = parser.parse(content).root_node
+    language, content = languages.of(path), plain(content)
+    root, query = parsed(path, content), _compiled(language)[1]
     too_deep = _too_deep(root) if type(language).calls is not Language.calls else []
     found = (BlockCollector if language.has_blocks else Collector)(language, content, too_deep)
     cursor, is_cut = tree_sitter.QueryCursor(query), language.has_blocks and _is_too_deep(root)
@@ -36,6 +34,16 @@ def facts_of(path: str, content: bytes) -> Facts:
     package = language.package(path, found.package)
     imports = list(dict.fromkeys(found.imports))
     return Facts(package, lines, root.has_error, found.definitions, imports, found.calls, found.bindings)
+
+
+def plain(content: bytes) -> bytes:
+    """Without a byte order mark, and with the one line ending that every grammar knows."""
+    content = content.removeprefix(b"\xef\xbb\xbf")
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+
+
+def parsed(path: str, content: bytes) -> Node:
+    return _compiled(languages.of(path))[0].parse(content).root_node
 
 
 @cache

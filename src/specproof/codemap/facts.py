@@ -2,10 +2,13 @@
 
 An *expression* is a chain of names joined by dots, each of which may end in `()`: `self.store.load()`. A declared
 type is the expression that makes one, after `DECLARED`: `x: Store` binds `x` to `:Store()`. A name
-may also end in `[]` for a subscript, `EACH` for an item of a loop, and `LIST` or `MAP` for a collection of it.
+may also end in `[]` for a subscript, `EACH` for an item of a loop, `LIST` or `MAP` for a collection of it,
+and `ENTERED` for what `with` makes of it.
 """
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 TOP = -1
@@ -15,7 +18,7 @@ EXPORTED = -2
 LOCAL = "'"
 """Joins a block's own name to a mark that no other name in the file has. Such names are bound at the top level."""
 UNKNOWN, LITERAL, PARAMETER, DECLARED = "?", "!", "", ":"
-EACH, LIST, MAP = "<>", "[L", "[M"
+EACH, LIST, MAP, ENTERED = "<>", "[L", "[M", "[E"
 EVERYTHING, OWN_NAME, PART, WHOLE = "*", "=", "+", "^"
 
 TYPES = ("class", "interface", "struct", "enum", "trait", "module", "type", "object")
@@ -98,6 +101,10 @@ class Facts(NamedTuple):
         renamed = {each.name for each in self.imports if each.name and each.name != each.local}
         return {definition.name for definition in self.definitions}, self.calls.keys() | renamed
 
-    def enclosing(self, line: int) -> Definition | None:
-        """The innermost definition that holds this line."""
-        return next((d for d in reversed(self.definitions) if d.line <= line <= d.last_line), None)
+
+def scope_at(definitions: Sequence[Definition], line: int) -> int:
+    """The innermost one that holds this line."""
+    scope = bisect_right(definitions, line, key=attrgetter("line")) - 1
+    while scope != TOP and (definitions[scope].last_line < line or definitions[scope].kind in VALUES):
+        scope = definitions[scope].scope
+    return scope

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from specproof.codemap import languages
 
 MAX_BYTES = 1024 * 1024
+_NAMED_BY_FOLDER = ("__init__", "index", "mod")
 T = TypeVar("T")
 
 
@@ -86,6 +87,13 @@ class Files:
 
 def folder_of(path: str) -> str:
     return path[: path.rfind("/") + 1]
+
+
+def title_of(path: str) -> str:
+    """What people call the file."""
+    folder, _, name = path.rpartition("/")
+    title = name.rpartition(".")[0]
+    return folder.rpartition("/")[2] if title in _NAMED_BY_FOLDER else title
 
 
 def joined(folder: str, relative: str) -> str:

@@ -1,10 +1,13 @@
 """Which file depends on which."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 
 from specproof.codemap import languages
 from specproof.codemap.facts import EVERYTHING, Import
+from specproof.codemap.files import folder_of, folders_up_from, title_of
 from specproof.codemap.index import Index
 from specproof.codemap.resolve import Resolver
 from specproof.system import listing
@@ -14,6 +17,7 @@ _SETTINGS = ("config.json", "package.json", "go.mod", "Cargo.toml", "pubspec.yam
 
 class Graph:
     def __init__(self, index: Index) -> None:
+        self._index = index
         # Manifests decide what an import means, though they are no source files.
         settings = listing.stamps_of(index.root, (path for path in index.listed if path.endswith(_SETTINGS)))
         self.uses: dict[str, list[str]] = index.memo(f"graph:{hash(tuple(settings.values()))}", lambda: _edges(index))
@@ -35,6 +39,26 @@ class Graph:
             distances |= dict.fromkeys(fresh, distances[path] + 1)
             queue += fresh
         return distances
+
+    def below(self, files: Iterable[str]) -> dict[str, str]:
+        """Every file in or under the folder of one of these, with the nearest of them."""
+        folders = {folder_of(file): file for file in files}
+        above = {path: filter(folders.__contains__, folders_up_from(path)) for path in self.uses if folders}
+        return {path: folders[nearest] for path, found in above.items() for nearest in islice(found, 1)}
+
+    def naming(self, gone: str) -> list[str]:
+        """The files that import or mention something with the name of this one, which is no longer there."""
+        family = languages.of(gone).family
+        return [path for path in self._by_word.get(title_of(gone), ()) if languages.of(path).family == family]
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[str]]:
+        by_word: dict[str, list[str]] = {}
+        for path, (imports, _, mentioned) in self._index.outlines():
+            written = " ".join(f"{module} {name}" for _, module, name, _ in imports)
+            for word in {*re.findall(r"[\w-]+", written), *(mentioned if languages.of(path).shares_package else ())}:
+                by_word.setdefault(word, []).append(path)
+        return by_word
 
 
 def _edges(index: Index) -> dict[str, list[str]]:

@@ -4,7 +4,7 @@ A query speaks through these captures. Several patterns may match one definition
 
     @definition.KIND  with @name, and any of @body (where the signature ends), @owner, @bases, @returns, @private
     @call             with @name, and @receiver unless the name is bare
-    @variable         with @type, @value, @items (what a loop goes through) or none of them.
+    @variable         with @type, @value, @items (what a loop goes through), @entered (what `with` is given) or none.
                       Also @variable.parameter, and @variable.field for a field of the enclosing type
     @returned         an expression that the enclosing function returns
     @import           a statement, which `Language.imports` reads
@@ -44,6 +44,8 @@ class Language:
     self_names: Sequence[str] = ("this",)
     super_names: Sequence[str] = ("super",)
     constructors: Sequence[str] = ()
+    package_file = ""
+    """The file that is run first, whichever other in its folder is imported."""
     implicit_self = False
     """A bare name may be a member of the enclosing type."""
     shares_package = False

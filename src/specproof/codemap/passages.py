@@ -25,7 +25,7 @@ class Passage(NamedTuple):
 
 
 def of(content: bytes, definitions: Sequence[Definition], sieve: Sieve) -> list[Passage]:
-    lines = content.split(b"\n")
+    lines = content.splitlines()
     texts: dict[int, list[bytes]] = {}
     for owner, start, end in _spans(lines, definitions):
         texts.setdefault(owner, []).extend(lines[start:end])

@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from specproof.codemap.facts import Facts
+from specproof.codemap.files import title_of
 from specproof.codemap.packing import packed, unpacked
 from specproof.codemap.terms import counted
 
@@ -18,7 +19,6 @@ CREATE TABLE lengths (file INTEGER PRIMARY KEY, length);
 CREATE TABLE entries (file INTEGER PRIMARY KEY, entries);
 """
 FOLDER, TITLE = 1, 2
-_NAMED_BY_FOLDER = ("__init__", "index", "mod")
 _OF_TERM = "FROM postings WHERE term >= :term || '.' AND term <= :term || '/'"
 Words = tuple[int, str]
 """A file's number of terms, and its entries."""
@@ -39,13 +39,6 @@ def words_of(path: str, content: bytes, facts: Facts) -> Words:
     notable = {term: f"{names.get(term, 0)}.{places.get(term, 0)}" for term in names | places}
     entries = [f"{term}.{text.get(term, 0)}.{notable.get(term, '0.0')}" for term in text | notable]
     return sum(text.values()), " ".join(entries)
-
-
-def title_of(path: str) -> str:
-    """What people call the file."""
-    folder, _, name = path.rpartition("/")
-    title = name.rpartition(".")[0]
-    return folder.rpartition("/")[2] if title in _NAMED_BY_FOLDER else title
 
 
 def add(db: sqlite3.Connection, id: int, words: Words) -> None:

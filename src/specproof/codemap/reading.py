@@ -1,5 +1,6 @@
 """Reading files for the index: in this process when they are few, and on every core when they are many."""
 
+import codecs
 import gc
 import marshal
 import os
@@ -21,12 +22,18 @@ from specproof.codemap.packing import packed
 
 _WORTH_A_PROCESS = 100
 _BATCH = 32
-_VENDORED = re.compile(r"(^|/)(_?vendor(ed)?|third[_-]?party|node_modules|bower_components|Pods|site-packages|\.yarn)/")
+_VENDORED = re.compile(
+    r"(^|/)(_vendor|_?vendored|third[_-]?party|node_modules|bower_components|Pods|site-packages|\.yarn)/"
+    # Elsewhere, `vendor` may well be the project's own code about vendors.
+    r"|(^|/(static|assets|public|js|libs?|scripts)/|^(static|assets|public|js|libs?|scripts)/)vendor/"
+    r"|/vendor/([^/]+\.[^/]+/.*\.go|[^/]+/[^/]+/.+\.(php|rs)|bundle/.*)$"
+)
 _GENERATED_NAME = re.compile(
     r"(_pb2(_grpc)?\.pyi?|\.pb(\.gw)?\.go|\.(g|freezed|pb)\.dart|\.(g|Designer)\.cs|\.generated\.\w+)$"
 )
 _GENERATED_HEAD = re.compile(
-    rb"(?im)^[ \t]*(?:#|//|/?\*+)[ \t/!<]*(?:@generated|auto-?generated\b|.*\bgenerated\b.*\bdo not (?:edit|modify)"
+    rb"(?im)^[ \t]*(?:#|//|/?\*+)[ \t/!<]*(?:@generated|auto-?generated\b|"
+    rb".*\bgenerated(?:\W+|\W+(?:by|from|with|using|on|file|code|automatically)\b.*\b)do not (?:edit|modify)"
     rb"|(?:this (?:file|code) (?:is|was|has been) )(?:auto-?|automatically )?generated)"
 )
 _LONGEST_USUAL_LINE = 300
@@ -107,8 +114,10 @@ def is_vendored(path: str) -> bool:
 
 def why_skipped(path: str, content: bytes) -> str:
     if b"\0" in content[:8000]:
-        return "binary"
-    is_dense = len(content) > 2000 and len(content) > _LONGEST_USUAL_LINE * (content.count(b"\n") + 1)
+        return "UTF-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "binary"
+    is_dense = len(content) > 2000 and len(content) > _LONGEST_USUAL_LINE * (
+        (content.count(b"\n") or content.count(b"\r")) + 1
+    )
     if is_dense or re.search(r"[.-]min\.\w+$", path):
         return "minified"
     return "generated" if _GENERATED_NAME.search(path) or _GENERATED_HEAD.search(content[:600]) else ""

@@ -8,6 +8,7 @@ from specproof.codemap import languages
 from specproof.codemap.facts import (
     DECLARED,
     EACH,
+    ENTERED,
     EVERYTHING,
     EXPORTED,
     EXTENSION,
@@ -157,6 +158,11 @@ class Resolver:
             if is_item or step in ("()", "values", "iter"):
                 return [value._replace(holder="" if is_item else LIST)]
             return ()
+        if step == ENTERED:
+            methods = (method for name in ("__enter__", "__aenter__") for method in self._member(value, name))
+            own = {type[:2] for type in self.ancestors(value)} if isinstance(value, Symbol) else set()
+            others = [made for method in methods for made in self._results(method) if made[:2] not in own]
+            return others or [value]
         if step in (LIST, MAP):
             return [value._replace(holder=step)] if isinstance(value, Symbol) else ()
         if step in ("[]", EACH):

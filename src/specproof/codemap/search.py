@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from specproof.codemap import passages, postings, precedents
 from specproof.codemap.description import Description, read
-from specproof.codemap.files import MAX_BYTES
+from specproof.codemap.files import MAX_BYTES, title_of
 from specproof.codemap.passages import Passage
 from specproof.codemap.postings import SCHEMA, add, remove, words_of
 from specproof.codemap.terms import Sieve, counted, rarity, stretch
@@ -121,7 +121,7 @@ class _Matches:
                 if in_path & postings.TITLE:
                     self.path[path] += _TITLE * weight * rare
                     titled.add(path)
-        self.whole_titles = {path for path in titled if counted(postings.title_of(path)).keys() <= rarities.keys()}
+        self.whole_titles = {path for path in titled if counted(title_of(path)).keys() <= rarities.keys()}
 
 
 def _named(index: Index, wanted: Description) -> dict[str, float]:

@@ -16,6 +16,7 @@ from specproof.model.config import Config
 from specproof.model.operation import ClaimEdit, Operation, SourceChange
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.records import Receipt
+from specproof.model.results import file_of
 from specproof.model.terms import Terms
 from specproof.store import claims as claim_files
 from specproof.store.snapshots import Snapshot
@@ -58,7 +59,8 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     verdict = verify(bench, work.terms, work.old, work.new, work.answer, may_be_empty=may_be_empty)
     problems = [*problems, *verdict.problems, *_standing_problems(project, board, work), *_unexplained(work, verdict)]
     problems += steps.unpaid(bench, board, id, work.new) if id in board.debts and not problems else []
-    data = _facts(work, verdict) | {"affected_only": len(bench.selection or ())}
+    ran = {file_of(test) for test in (*verdict.report.tests, *verdict.report.modules)} if bench.selection else ()
+    data = _facts(work, verdict) | {"affected_only": len(ran)}
     if problems or dry_run:
         if work.is_in_place:
             mend = "restore those tests, or a person will have to review them"

@@ -20,6 +20,12 @@ from specproof.store import history as commits
 from specproof.store.objects import Entry
 
 _ROWS = 10
+Versions = tuple[bytes | None, bytes | None]
+"""Old and new. None for a file that is not there."""
+# Markdown among the code may be a template.
+_PROSE = re.compile(
+    r"(?i)^((docs?|\.github)/.*|[^/]*)\.(md|rst)$|(^|/)(readme|changelog|licen[sc]e|authors)(\.(md|rst|txt))?$"
+)
 _FIX = re.compile(r"(?i)\b(fix(e[sd])?|bug|revert|regression)\b")
 
 
@@ -28,6 +34,8 @@ def impact(project: Project, target: str, file: str = "", limit: int = 30) -> Ou
 
     def question(code: CodeMap) -> Data:
         paths = [] if file else _files_in(code, [target])
+        if not paths and target.removeprefix("./") in code.index.known:
+            map_queries.indexed_file(code, target)
         symbols = [] if paths else map_queries.symbols(code, target, file)
         change = {path: _all_of(code, path) for path in paths}
         for symbol in symbols:
@@ -61,11 +69,13 @@ def tests(project: Project, paths: Sequence[str] = (), base: str = "", limit: in
         data = {"changed": len(change.keys() | contents.keys()), "unmapped": unmapped[:_ROWS]}
         return data | _tests(reached, limit)
 
-    return Outcome(mapping.ask(project, question), "specproof submit --dry-run" if contents else "specproof status")
+    return Outcome(
+        mapping.ask(project, question), "specproof submit --dry-run" * (bool(contents) and project.is_set_up)
+    )
 
 
 def near_tests(project: Project, old: str, new: str, also: Sequence[str]) -> set[str] | None:
-    """The test files for a change between two trees, and those that hold the tests that `also` names.
+    """The files whose tests a change between two trees needs, and those that hold the tests that `also` names.
 
     None if the map cannot tell, as for a change to data or to the tests' own set-up.
     """
@@ -73,12 +83,12 @@ def near_tests(project: Project, old: str, new: str, also: Sequence[str]) -> set
 
     def question(code: CodeMap) -> set[str] | None:
         change = _touched(contents)
-        is_prose = re.compile(r"(?i)\.(md|rst)$|(^|/)(licen[sc]e|authors)[^/]*$").search
         for path in contents:
             is_support = path in code.tests and not code.tests.is_module(path) and not is_test_module(path)
-            if is_support or not (path in change or is_prose(path)):
+            if is_support or not (path in change or _PROSE.search(path)):
                 return None
-        reached = [(path, reach) for path, reach in _impact(code, change).ranked() if reach.has_tests]
+        everything = _impact(code, change).files
+        reached = [(path, reach) for path, reach in everything.items() if reach.has_tests]
         # Where no old test is known to call it, any that imports it might.
         found = {path for path, reach in reached if reach.is_near and path not in change} or dict(reached).keys()
         found = {*found, *(path for path in change if is_test_module(path) or code.tests.is_module(path))}
@@ -92,7 +102,8 @@ def near_tests(project: Project, old: str, new: str, also: Sequence[str]) -> set
             if not any(path in code.index.indexed or path in change for path in files):
                 return None
             found |= {path for path in files if code.tests.is_module(path)}
-        return found or None
+        # The runner may find tests in any file: doctests, or those with names of the project's own choice.
+        return {*found, *contents, *(path for path, reach in everything.items() if reach.is_near)} if found else None
 
     return mapping.ask(project, question)
 
@@ -163,15 +174,15 @@ def _all_of(code: CodeMap, path: str) -> Touched:
     return Touched(frozenset(d.qualified for d in code.index.facts(path).definitions if d.kind != "variable"))
 
 
-def _touched(contents: Mapping[str, tuple[bytes, bytes]]) -> dict[str, Touched]:
+def _touched(contents: Mapping[str, Versions]) -> dict[str, Touched]:
     return {
         path: changes.touched(path, *versions)
         for path, versions in contents.items()
-        if languages.suffix_of(path) in languages.MODULES and max(map(len, versions)) <= MAX_BYTES
+        if languages.suffix_of(path) in languages.MODULES and max(len(each or b"") for each in versions) <= MAX_BYTES
     }
 
 
-def _diff(project: Project, base: str) -> dict[str, tuple[bytes, bytes]]:
+def _diff(project: Project, base: str) -> dict[str, Versions]:
     repository, checkout = project.repository, project.snapshots.take()
     if base:
         if not (repository and (fork := commits.fork_point(repository, base))):
@@ -182,11 +193,10 @@ def _diff(project: Project, base: str) -> dict[str, tuple[bytes, bytes]]:
     return _contents(project, old_code.from_head(project, checkout), checkout.source)
 
 
-def _contents(project: Project, old: str, new: str) -> dict[str, tuple[bytes, bytes]]:
-    def read(path: str, entry: Entry | None) -> bytes:
-        return (
-            project.trees.objects.read(entry.blob) if entry and languages.suffix_of(path) in languages.MODULES else b""
-        )
+def _contents(project: Project, old: str, new: str) -> dict[str, Versions]:
+    def read(path: str, entry: Entry | None) -> bytes | None:
+        is_source = languages.suffix_of(path) in languages.MODULES
+        return project.trees.objects.read(entry.blob) if entry and is_source else None
 
     return {
         path: (read(path, before), read(path, after))

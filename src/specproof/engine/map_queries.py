@@ -27,6 +27,7 @@ def refresh(project: Project, paths: Sequence[str] = (), *, marks: bool = True) 
             index.refresh(lambda done, total: None, {path for path in index.known if matches_any(path, paths)})
         if marks:
             drift.remember(index, code.tests.__contains__, mapping.drift_file(project))
+        skipped = sorted(path for path, file in index.known.items() if file.skipped not in ("", "vendored"))
         partial = sorted(path for path, file in index.indexed.items() if file.has_errors)
         return {
             "files": len(index.indexed),
@@ -34,6 +35,7 @@ def refresh(project: Project, paths: Sequence[str] = (), *, marks: bool = True) 
             "read": index.reread,
             "languages": dict(Counter(languages.of(path).name for path in index.indexed).most_common()),
             "skipped": dict(Counter(file.skipped for file in index.known.values() if file.skipped)),
+            "skipped_files": skipped[:200],
             "partial": partial[:10],
             "partial_total": len(partial),
         }
@@ -51,7 +53,7 @@ def drifted(project: Project) -> Outcome:
         "drift": [each._asdict() for each in (found or ())[:50]],
         "total": len(found or ()),
     }
-    return Outcome(data, "specproof status" if found == [] else "specproof map index")
+    return Outcome(data, "" if found == [] else "specproof map index")
 
 
 def callers(project: Project, name: str, file: str = "", limit: int = CALLERS_SHOWN) -> Outcome:

@@ -11,7 +11,6 @@ from specproof.codemap import index
 from specproof.codemap.resolve import Resolver
 from specproof.engine.project import Project
 from specproof.store import file_list
-from specproof.store.layout import CONFIG
 
 if TYPE_CHECKING:
     from specproof.codemap.graph import Graph
@@ -44,8 +43,7 @@ class CodeMap:
         from specproof.model.test_files import TestFiles
         from specproof.store import config
 
-        layout = self.project.layout
-        extra = config.load(layout).test.paths if (layout.root / CONFIG).exists() else ()
+        extra = config.load(self.project.layout).test.paths if self.project.is_set_up else ()
         return TestFiles(self.index.known, (), "", extra)
 
     @cached_property

@@ -72,6 +72,11 @@ class Project:
         except Refusal:
             return cls(layout.borrowed(Path(folder)), listener)
 
+    @property
+    def is_set_up(self) -> bool:
+        """False for a folder that is only borrowed."""
+        return (self.layout.root / layout.CONFIG).exists()
+
     def board(self) -> Board:
         return index.load_board(self.layout)
 

@@ -17,7 +17,9 @@ _TEST = re.compile(
     + r"|[._-]test\.\w+$|\.spec\.\w+$|_spec\.rb$|^test[_-].*\.(sh|rb|[cm]?js)$|[a-z]Tests?\.(java|kt|cs|php|swift)$"
 )
 # Runners that take every file in their folder.
-_IN_TEST_FOLDER = re.compile(r"(^tests?|(^|/)__tests__)/.*\.([cm]?[jt]sx?|rs|bats|sh)$")
+_IN_TEST_FOLDER = re.compile(
+    r"(^((packages|apps|libs|services)/[^/]+/)?tests?|(^|/)__tests__)/.*\.([cm]?[jt]sx?|rs|bats|sh)$|/tests/[^/]+\.rs$"
+)
 _RUNNER_CONFIG = re.compile(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|(site|user)customize\.py"
     r"|(jest|vitest|playwright)\.(config|setup)\.\w+|\.mocharc\.\w+|\.rspec|phpunit\.xml(\.dist)?)$"

@@ -4,6 +4,9 @@ from specproof.cli.style import bold, cyan, dim, mark, yellow
 from specproof.cli.views.parts import Lines, fields, more
 from specproof.model.problems import Data, count, listing
 
+_WAYS = {way: way for way in ("changed", "calls", "uses", "imports")}
+_WAYS |= {"name": "may call", "namesake": "is named after", "under": "is loaded with"}
+
 
 def map_index(data: Data) -> Lines:
     read = dim(f" ({data['read']:,} read just now)") * bool(data["read"])
@@ -11,6 +14,7 @@ def map_index(data: Data) -> Lines:
     yield from fields(
         source=", ".join(f"{number:,} {language}" for language, number in data["languages"].items()),
         skipped=", ".join(f"{number:,} {reason}" for reason, number in data["skipped"].items()),
+        **{"such as": listing(data["skipped_files"], 5)},
         partial=f"{data['partial_total']:,} with syntax errors: {listing(data['partial'], 5)}" * bool(data["partial"]),
     )
 
@@ -104,9 +108,7 @@ def _tests(data: Data) -> Lines:
 
 
 def _reach(row: Data) -> str:
-    how = {"calls": "calls", "name": "may call", "imports": "imports" if row["through"] else ""}.get(
-        row["how"], "changed"
-    )
+    how = _WAYS[row["how"]] if row["through"] or row["how"] == "changed" else ""
     steps = f", {row['steps']} steps away" * (row["steps"] > 1)
     return f"{row['file']}  {dim(' '.join(filter(None, [how, row['through']])) + steps)}"
 

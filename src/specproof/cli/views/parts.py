@@ -59,7 +59,8 @@ def checked(data: Data) -> str:
     if data["verification"] == "unverified":
         return yellow("unverified: the project has no checks")
     if files := data.get("affected_only"):
-        return f"{tally(data['tests'])} {yellow(f'in the {files:,} affected files; ship runs all')}"
+        affected = count(files, "affected file")
+        return f"{tally(data['tests'])} {yellow(f'in {affected}; ship runs all')}"
     return tally(data["tests"]) if data["verification"] == "verified" else yellow(data["verification"])
 
 

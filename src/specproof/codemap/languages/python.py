@@ -24,6 +24,7 @@ class Python(Language):
     queries = ("python",)
     self_names = ("self", "cls", "Self")
     constructors = ("__init__", "__new__")
+    package_file = "__init__.py"
     reexports = True
 
     def imports(self, statement: Node) -> Iterator[Import]:
