@@ -2,11 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 _UNPORTABLE = r'[<>:"|\x00-\x1f]|[. ](?=/|$)|(^|/)(con|prn|aux|nul|com[1-9]|lpt[1-9])(?=[./]|$)'
+_BRACKETS = re.compile(r"\[{1,2}[^\[\]/]++\]{1,2}")
+_ROUTE = re.compile(r"(?<![^/])\[{1,2}(?:\.\.\.)?[A-Za-z_](?:\w[\w=-]*+)?\]{1,2}(?![^/.])")
 
 
 class Scope(NamedTuple):
@@ -43,14 +45,42 @@ def portable_path(typed: str) -> str:
 
 
 def matches(file: str, pattern: str) -> bool:
-    """Whether `pattern` names the file or a folder above it, literally or as a glob."""
-    pattern = pattern.rstrip("/")
-    if pattern in (".", file) or file.startswith(f"{pattern}/"):
+    """Whether `pattern` names the file or a folder above it, literally or as a glob.
+
+    Brackets stand for themselves. They are also a set of characters, unless they look like the route in `app/[id]/`.
+    """
+    if _is_within(file, pattern):
         return True
+    if "[" not in pattern:
+        return _fits(file, pattern)
+    return _fits(file, _escaped(pattern)) or _fits(file, _ROUTE.sub(lambda route: _escaped(route[0]), pattern))
+
+
+def matches_any(file: str, patterns: Iterable[str]) -> bool:
+    return any(matches(file, pattern) for pattern in patterns)
+
+
+def select(files: Collection[str], pattern: str) -> list[str]:
+    """Those that `pattern` means. A path that exists is no glob, and brackets that some path has are no set."""
+
+    def as_meant(brackets: re.Match[str]) -> str:
+        return _escaped(brackets[0]) if any(brackets[0] in file for file in files) else brackets[0]
+
+    glob = _BRACKETS.sub(as_meant, pattern)
+    return [file for file in files if _is_within(file, pattern)] or [file for file in files if _fits(file, glob)]
+
+
+def _is_within(file: str, path: str) -> bool:
+    path = path.rstrip("/")
+    return path in (".", file) or file.startswith(f"{path}/")
+
+
+def _fits(file: str, pattern: str) -> bool:
+    pattern = pattern.rstrip("/")
     # `**/` also stands for no folder at all.
     globs = {pattern, pattern.replace("**/", "")}
     return any(fnmatchcase(file, glob) or fnmatchcase(file, f"{glob}/*") for glob in globs)
 
 
-def matches_any(file: str, patterns: Iterable[str]) -> bool:
-    return any(matches(file, pattern) for pattern in patterns)
+def _escaped(pattern: str) -> str:
+    return pattern.replace("[", "[[]")
