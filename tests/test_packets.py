@@ -1,5 +1,7 @@
 """The map at work in the engine: what a packet holds, locked signatures, and slow suites."""
 
+import re
+
 import pytest
 from test_map import SHOP
 
@@ -47,6 +49,50 @@ def test_a_packet_suggests_at_most_five_files_and_a_repair_quotes_no_stale_code(
     first, repair = (call["packet"] for call in shop.calls())
     assert first.count("\n- shop/coupon_") == 5 and first.partition("Ranked lower:")[2].count("coupon_") == 3
     assert "return to" in first and "2\t" not in repair and "- shop/mail.py:1-2" in repair
+
+
+def packet_for(project, body, *options):
+    return project("start", project.new("Fix tax", "--body", body, *options)).data["packet"]
+
+
+def test_a_packet_names_secret_and_closed_files_but_shows_nothing_from_them(shop):
+    secrets = [".env", ".env.production", "deploy/id_rsa", ".npmrc"]
+    in_code = dict.fromkeys([".env.js", "closed/tax.js"], "export function fixTax(key = 'hush') {}\n")
+    shop.write(dict.fromkeys(secrets, "KEY=hush\n") | in_code | {".env.example": "KEY=fill me\n"})
+    shop.write({shop.outside / ".config/specproof/preferences.json": f'{{"folders.deny": ["{shop.root}/closed"]}}'})
+    packet = packet_for(
+        shop, "Do not touch .env.production, .env or deploy/id_rsa. See .env.example.", "--path", ".npmrc"
+    )
+    assert "hush" not in packet and "fill me" in packet
+    assert all(f"\n{name} may hold secrets" in packet.partition("## Left out")[2] for name in secrets)
+
+
+@pytest.mark.parametrize(
+    ("form", "names"),
+    [
+        ("`{}`", ["app/(shop)/[id]/page.tsx", "app/routes/$id.tsx", "src/my file.py", "Makefile", "bin/run"]),
+        ("({}).", ["app/(shop)/[id]/page.tsx", "app/routes/$id.tsx", "Makefile", "[id].tsx"]),
+        ("it's [here]({}) or `cat {}`", ["src/größe.py"]),
+    ],
+)
+def test_a_packet_quotes_files_with_unusual_names(shop, form, names):
+    shop.write(dict.fromkeys([*names, "web/page.tsx"], "x\n"))
+    packet = packet_for(shop, " and ".join(form.format(name, name) for name in names))
+    assert re.findall("(?m)^### (.*)", packet) == names
+
+
+def test_a_packet_quotes_every_range_and_says_why_it_left_one_out(shop):
+    big = "".join(f"def g{number}(x):\n    return x\n" for number in range(900))
+    shop.write({"big.py": big, "a/same.py": "", "b/same.py": ""})
+    packet = packet_for(shop, "See big.py:10-12,40-42, big.py::g7, big.py:5000-5010, big.py:9-2, same.py and big.py")
+    assert re.findall("(?m)^### (.*)", packet) == ["big.py:10-12", "big.py:40-42", "big.py:15-16"]
+    assert "do not fit\n- big.py\n  1: def g0(x)\n  3: def g1(x)" in packet and tokens.at_most(packet) <= 6000
+    assert packet.partition("## Left out\n")[2].splitlines()[:4] == [
+        "big.py:5000-5010 is not in the file's 1,800 lines",
+        "big.py:9-2 ends before it starts",
+        "same.py could be any of a/same.py, b/same.py",
+        "Over this packet's budget: big.py",
+    ]
 
 
 @pytest.mark.parametrize(

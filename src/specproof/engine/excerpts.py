@@ -1,183 +1,132 @@
-"""The `read` command: a compact tree, or several files and ranges in one call. Packets quote files the same way."""
+"""The `read` command: a compact tree, or several files and ranges in one call."""
 
-import re
+import os
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from specproof.codemap import languages
-from specproof.codemap.files import MAX_BYTES
-from specproof.engine import mapping
 from specproof.engine.project import Project
+from specproof.engine.quoting import PLACE, Excerpt, Quoter, Target, ranges_of
 from specproof.model import tokens
-from specproof.model.problems import Outcome, Problem, Refusal, count, listing, refuse
-from specproof.model.scope import clean_path, matches
-from specproof.store.layout import FOLDER
-from specproof.store.personal import Personal
+from specproof.model.problems import Outcome, Problem, Refusal, bounded, count, listing, refuse
+from specproof.model.scope import clean_path, select
 
 TOKENS = 12_000
-RANGE = r"(?::|#L)(?P<first>\d{1,9})(?:(?:[-\u2013]|\.\.)L?(?P<last>\d{1,9}))?"
-_TARGET = re.compile(rf"(?P<path>.*?)(?:{RANGE}(?::\d+)?|::?(?P<name>[\w.$]+))?")
-_INTENT = ("tickets", "notes", "architecture")
 _TREE_ROWS, _FILES_IN_A_ROW = 120, 15
-
-
-class Target(NamedTuple):
-    path: str
-    first: int = 0
-    last: int = 0
-    """Zero for the end of the file."""
-
-    def __str__(self) -> str:
-        return self.path + f":{self.first}" * bool(self.first) + f"-{self.last}" * (self.last > self.first)
-
-
-class Excerpt(NamedTuple):
-    path: str
-    first: int
-    lines: Sequence[str]
-    total: int
-
-    @property
-    def target(self) -> Target:
-        return Target(self.path) if len(self.lines) == self.total else Target(self.path, self.first, self.last)
-
-    @property
-    def last(self) -> int:
-        return self.first + len(self.lines) - 1
-
-    def text(self) -> str:
-        body = "".join(f"{number}\t{line}\n" for number, line in enumerate(self.lines, self.first))
-        fence = "`" * max(3, max(map(len, re.findall("`+", body)), default=0) + 1)
-        return f"### {self.target}\n{fence}\n{body}{fence}"
 
 
 def read(
     project: Project, typed: Sequence[str], *, suffixes: Sequence[str] = (), note: str = "", budget: int = TOKENS
 ) -> Outcome:
-    listed = readable(project)
+    quoter = Quoter(project)
     wanted = tuple(f".{suffix.strip().lstrip('*.')}" for word in suffixes for suffix in word.split(","))
     sections: list[str] = []
     problems: list[Problem] = []
     targets: list[Target] = []
+    skipped: dict[str, str] = {}
     for word in typed or ["."]:
         try:
-            target = _target(project, word, listed)
-            below = [] if target.path in listed else [path for path in listed if matches(path, target.path)]
-            if not (below or target.path in listed):
-                raise _missing(project, target.path, listed)
-            if wanted or "*" in word or not below:
-                targets += (
-                    [Target(path) for path in below if not wanted or path.endswith(wanted)] if below else [target]
-                )
-            else:
-                sections.append("\n".join(_tree(below)))
-        except Refusal as refusal:
-            problems += refusal.problems
-    shown, rest = list[Excerpt](), list[Target]()
-    for target in dict.fromkeys(targets):
-        try:
-            part = excerpt(project, target) if not rest else None
+            path, named = _place(quoter, word)
+            targets += named
+            below = [] if named else _below(quoter, path)
         except Refusal as refusal:
             problems += refusal.problems
             continue
-        fitting = _cut(part, budget, must_show=not shown) if part else None
-        if fitting:
-            shown.append(fitting)
-            budget -= tokens.at_most(fitting.text())
-        if fitting != part or not part:
-            rest.append(Target(target.path, fitting.last + 1, part.last) if fitting and part else target)
-    sections += [part.text() for part in shown]
+        if wanted or "*" in word:
+            swept = {file: quoter.obstacle(file) for file in below if file.endswith(wanted or "")}
+            targets += [Target(file) for file, obstacle in swept.items() if not obstacle]
+            skipped |= {file: obstacle for file, obstacle in swept.items() if obstacle}
+        elif below:
+            sections.append("\n".join(_tree(below)))
+    shown, rest = list[Excerpt](), list[Target]()
+    for target in dict.fromkeys(targets):
+        if rest:
+            rest.append(target)
+            continue
+        try:
+            part = quoter.excerpt(target)
+        except Refusal as refusal:
+            problems += refusal.problems
+            continue
+        is_over = tokens.at_most(part.text()) > budget
+        # Only the first file is ever shown in part, so that each call gets further.
+        if is_over and shown:
+            rest.append(target)
+            continue
+        fitting = _cut(part, budget) if is_over else part
+        shown.append(fitting)
+        sections.append(fitting.text())
+        budget -= tokens.at_most(fitting.text())
+        if fitting.lines[:1] != part.lines[:1]:
+            size = count(len(part.lines[0]), "character")
+            sections.append(f"Line {part.first} has {size} and is cut short. A higher --tokens shows more of it.")
+        rest += [Target(target.path, fitting.last + 1, part.last)] * (fitting.last < part.last)
     sections += [f"Left out, to stay within the limit: {listing(map(str, rest), 20)}"] * bool(rest)
-    sections += ["No file has that extension."] * (bool(wanted) and not targets and not problems)
+    sections += _skipped(skipped)
+    if problems and not sections:
+        raise Refusal(*bounded(problems))
+    sections = sections or ["No file has that extension." if wanted else "There are no files to show."]
     data = {
         "files": [{"file": p.path, "first": p.first, "last": p.last, "lines": p.total} for p in shown],
         "omitted": list(map(str, rest[:200])),
+        "skipped": len(skipped),
         "text": "\n\n".join([*sections, *[f"Note: {note}"] * bool(note)]),
     }
-    return Outcome(data, shlex.join(["specproof", "read", *map(str, rest[:20])]) if rest else "", problems)
+    return Outcome(data, shlex.join(["specproof", "read", *map(str, rest[:20])]) if rest else "", bounded(problems))
 
 
-def readable(project: Project) -> dict[str, None]:
-    """Never an ignored file, where secrets live, nor one in a folder that is closed to agents."""
-    root = project.layout.root
-    closed = [Path(folder) for folder in Personal(project.layout).folders("folders.deny")]
-    ours = (file.relative_to(root).as_posix() for name in _INTENT for file in (root / FOLDER / name).rglob("*.*"))
-    listed = (*mapping.sources(project), *ours)
-    return dict.fromkeys(
-        sorted(p for p in listed if not (closed and any((root / p).is_relative_to(f) for f in closed)))
-    )
-
-
-def excerpt(project: Project, target: Target) -> Excerpt:
-    lines = re.split(r"\r?\n", _content(project, target.path).decode("utf-8-sig", "replace"))
-    lines = lines[:-1] if not lines[-1] else lines
-    first, last = max(target.first, 1), target.last or len(lines)
-    if target.first and not first <= min(last, len(lines)):
-        raise refuse(
-            "read.refused",
-            f"{target} is not in the file's {count(len(lines), 'line')}",
-            f"specproof read {target.path}",
-        )
-    return Excerpt(target.path, first, lines[first - 1 : last], len(lines))
-
-
-def _content(project: Project, path: str) -> bytes:
-    file = project.layout.root / path
-    if file.resolve() != file or not file.is_file():
-        why = "is a link" if file.resolve() != file else "is not there"
-    elif file.stat().st_size > MAX_BYTES:
-        why = "is larger than the limit of 1 MiB"
-    elif b"\0" in (content := file.read_bytes())[:8000]:
-        why = "is binary, or text that is not UTF-8"
-    else:
-        return content
-    raise refuse("read.refused", f"{path} {why}", "leave it out")
-
-
-def _target(project: Project, word: str, listed: Collection[str]) -> Target:
-    parts = _TARGET.fullmatch(word) if word not in listed else None
+def _place(quoter: Quoter, word: str) -> tuple[str, list[Target]]:
+    """The path in a word, and the parts of it that are meant. There are none unless it is one file."""
+    parts = PLACE.fullmatch(word) if word not in quoter.listed else None
     try:
-        path = clean_path(parts["path"] if parts else word)
+        path = clean_path(parts["path"]) if parts else word
     except ValueError as error:
         raise refuse("read.refused", str(error), "specproof read") from None
-    if parts and (name := parts["name"]) and path in listed:
-        from specproof.codemap import extract
-
-        is_mapped = languages.suffix_of(path) in languages.MODULES
-        definitions = extract.facts_of(path, _content(project, path)).definitions if is_mapped else ()
-        if not (found := [d for d in definitions if d.qualified == name] or [d for d in definitions if d.name == name]):
-            raise refuse("map.unknown", f"{path} does not define {name}", f"specproof map find {name}")
-        return Target(path, found[0].line, found[-1].last_line)
-    return (
-        Target(path, int(parts["first"]), int(parts["last"] or parts["first"]))
-        if parts and parts["first"]
-        else Target(path)
-    )
+    if path not in quoter.listed:
+        return path, []
+    if quoter.obstacle(path):
+        raise quoter.refusal(path)
+    if parts and (name := parts["name"]):
+        if not (found := quoter.defining(path, name)):
+            raise refuse(
+                "map.unknown", f"{path} does not define {name}", shlex.join(["specproof", "map", "find", name])
+            )
+        return path, found
+    return path, ranges_of(path, parts["ranges"]) if parts and parts["ranges"] else [Target(path)]
 
 
-def _missing(project: Project, path: str, listed: Collection[str]) -> Refusal:
-    if (project.layout.root / path).exists():
-        return refuse(
+def _below(quoter: Quoter, path: str) -> list[str]:
+    if (found := select(quoter.listed, path)) or path == ".":
+        return found
+    if os.path.isdir(quoter.root / path) and not os.path.islink(quoter.root / path):
+        raise refuse(
             "read.refused", f"{path} is ignored, empty or closed to agents, so it is not shown", "leave it out"
         )
-    alike = next((other for other in listed if other.rpartition("/")[2] == path.rpartition("/")[2]), "")
-    return Refusal(Problem("read.refused", f"there is no {path}", f"specproof read {alike}".strip()))
+    if os.path.lexists(quoter.root / path):
+        raise quoter.refusal(path)
+    alike = [other for other in quoter.listed if other.rpartition("/")[2] == path.rpartition("/")[2]]
+    raise refuse("read.refused", f"there is no {path}", shlex.join(["specproof", "read", *alike[:1]]))
 
 
-def _cut(part: Excerpt, budget: int, *, must_show: bool) -> Excerpt | None:
-    """Only the first file is ever shown in part, so that each call gets further."""
-    if tokens.at_most(part.text()) <= budget:
-        return part
+def _skipped(obstacles: dict[str, str]) -> Iterator[str]:
+    for obstacle in dict.fromkeys(obstacles.values()):
+        files = [file for file, why in obstacles.items() if why == obstacle]
+        subject = "it" if len(files) == 1 else "each"
+        yield f"Skipped {count(len(files), 'file')} ({subject} {obstacle}): {listing(files, 3)}"
+
+
+def _cut(part: Excerpt, budget: int) -> Excerpt:
+    """The lines that fit, or else the start of the first."""
     spent = tokens.at_most(part._replace(lines=()).text()) + 20
+    # No byte costs more than one token.
+    room = max(budget - spent, 1)
     kept = [
         line
         for n, line in enumerate(part.lines, part.first)
         if (spent := spent + tokens.at_most(f"{n}{line}\n")) <= budget
     ]
-    return part._replace(lines=kept or [f"{part.lines[0][:budget]}…"]) if must_show and part.lines else None
+    starts = ((line, line.encode()[:room].decode("utf-8", "ignore")) for line in part.lines[:1])
+    return part._replace(lines=kept or [start + "…" * (start != line) for line, start in starts])
 
 
 def _tree(paths: Sequence[str]) -> Iterator[str]:

@@ -1,93 +1,89 @@
 """The code that goes into a packet: what the ticket names, then what the map suggests, for as long as it fits."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 
-from specproof.engine import excerpts, mapping
-from specproof.engine.excerpts import Target
+from specproof.codemap.facts import TOP
+from specproof.engine import mapping
 from specproof.engine.mapping import CodeMap
+from specproof.engine.mentions import Mentions
 from specproof.engine.project import Project
+from specproof.engine.quoting import Quoter, Target
 from specproof.model import tokens
 from specproof.model.config import PacketSettings
 from specproof.model.problems import Refusal, listing
 from specproof.model.terms import Terms
 from specproof.model.ticket import Ticket
 
-_MENTION = re.compile(
-    rf"(?<![\w/.@+-])(?P<path>[\w.@+\[\]-]{{0,200}}[./][\w./@+\[\]-]{{0,400}}\w)(?:{excerpts.RANGE})?"
-)
-_AROUND_A_LINE = 10
-_TESTS, _SIGNATURES, _ALSO_RANKED = 5, 4, 5
-_FOR_OMISSIONS = 200
+_TESTS, _SIGNATURES, _ALSO_RANKED, _OMISSIONS = 5, 4, 5, 8
+_FOR_OMISSIONS, _FOR_REASONS, _FOR_AN_OUTLINE, _LEAST_FOR_AN_OUTLINE = 200, 400, 800, 60
 
 
 def sections(
     project: Project, lineage: Sequence[Ticket], terms: Terms, settings: PacketSettings, spent: int, *, quote: bool
 ) -> list[str]:
     """`spent` is what the rest of the packet takes, which is never cut. Without `quote`, files are only named."""
-    left = settings.tokens - spent - _FOR_OMISSIONS
-    named = list(dict.fromkeys(_named(lineage, terms, excerpts.readable(project))))
+    quoter = Quoter(project)
+    mentions = Mentions(quoter)
+    named = list(dict.fromkeys(_named(lineage, terms, quoter, mentions)))
+    texts: dict[Target, str] = {}
+    refused: list[str] = []
+    for target in named:
+        try:
+            texts[target] = quoter.excerpt(target).text() if quote else f"- {target}"
+        except Refusal as refusal:
+            refused.append(str(refusal))
+    reasons = tokens.first_lines(list(dict.fromkeys([*refused, *mentions.unclear.values()])), _FOR_REASONS)
+    left = settings.tokens - spent - _FOR_OMISSIONS - tokens.at_most(reasons)
     parts: dict[str, list[str]] = {}
-    omitted: list[str] = []
 
-    def offer(heading: str, name: str, text: str) -> None:
+    def fits(heading: str, text: str) -> bool:
+        """Adds the text if it does."""
         nonlocal left
         if (cost := tokens.at_most(f"{text}\n" + heading * (heading not in parts))) > left:
-            omitted.append(name)
-        else:
-            parts.setdefault(heading, []).append(text)
-            left -= cost
+            return False
+        parts.setdefault(heading, []).append(text)
+        left -= cost
+        return True
 
-    for target in named:
-        text = f"- {target}"
-        with suppress(Refusal):
-            text = excerpts.excerpt(project, target).text() if quote and left > 0 else text
-        offer("## Files that the ticket names", str(target), text)
+    too_long = [target for target, text in texts.items() if not fits("## Files that the ticket names", text)]
+    outlined = too_long[:_OMISSIONS] if quote else []
+    share = min(_FOR_AN_OUTLINE, left // (len(outlined) + 1))
+    for target in outlined:
+        if share >= _LEAST_FOR_AN_OUTLINE and (signatures := _signatures(quoter, target)):
+            fits("## Outlines of named files that do not fit", tokens.first_lines([f"- {target}", *signatures], share))
     likely, tests, others = mapping.ask(
-        project, lambda code: _suggested(code, lineage[0], terms, named, settings.files)
+        project, lambda code: _suggested(code, quoter, lineage[0], terms, named, settings.files)
     )
-    for path, line in likely:
-        offer("## Likely files", path, line)
-    for path in tests:
-        offer("## Nearest tests", path, f"- {path}")
-    found = ["\n".join([heading, *texts]) for heading, texts in parts.items()]
-    over = [f"Over this packet's budget: {listing(omitted, 8)}"] * bool(omitted)
+    omitted = list(map(str, too_long))
+    omitted += [path for path, line in likely if not fits("## Likely files", line)]
+    omitted += [path for path in tests if not fits("## Nearest tests", f"- {path}")]
+    found = ["\n".join([heading, *lines]) for heading, lines in parts.items()]
+    over = [reasons] * bool(reasons)
+    over += [f"Over this packet's budget: {listing(omitted, _OMISSIONS)}"] * bool(omitted)
     over += [f"Ranked lower: {listing(others)}"] * bool(others)
     return [*found, *["\n".join(["## Left out", *over])] * bool(over)]
 
 
-def _named(lineage: Sequence[Ticket], terms: Terms, listed: Collection[str]) -> Iterator[Target]:
-    """The ticket's own first. A bare file name counts if only one file has it."""
-    by_name: dict[str, list[str]] = {}
-    for path in listed:
-        by_name.setdefault(path.rpartition("/")[2], []).append(path)
+def _named(lineage: Sequence[Ticket], terms: Terms, quoter: Quoter, mentions: Mentions) -> Iterator[Target]:
+    """The ticket's own first."""
     own, *ancestors = (f"{ticket.title}\n{ticket.notes}" for ticket in lineage)
-
-    def mentions(text: str) -> Iterator[Target]:
-        for found in _MENTION.finditer(text.replace("\\", "/")):
-            typed = found["path"].removeprefix("./").lstrip("[")
-            alike = (
-                [typed]
-                if typed in listed
-                else [p for p in by_name.get(typed.rpartition("/")[2], ()) if p.endswith(f"/{typed}")]
-            )
-            first, last = int(found["first"] or 0), int(found["last"] or 0)
-            if first and not last:
-                first, last = max(1, first - _AROUND_A_LINE), first + _AROUND_A_LINE
-            yield from [Target(path, first, last) for path in alike] * (len(alike) == 1)
-
-    said = list(mentions("\n".join([own, *(criterion.text for criterion in terms.criteria.values())])))
+    said = list(mentions.targets("\n".join([own, *(criterion.text for criterion in terms.criteria.values())])))
     yield from said
-    in_part = {target.path for target in said}
-    yield from (
-        Target(p) for p in (*lineage[0].scope.require, *lineage[0].scope.paths) if p in listed and p not in in_part
-    )
-    yield from (target for target in mentions("\n".join(ancestors)) if target.first)
+    in_part, scope = {target.path for target in said}, lineage[0].scope
+    yield from (Target(p) for p in (*scope.require, *scope.paths) if p in quoter.listed and p not in in_part)
+    yield from (target for target in mentions.targets("\n".join(ancestors)) if target.first)
+
+
+def _signatures(quoter: Quoter, target: Target) -> list[str]:
+    return [
+        f"  {d.line}: {d.signature[:160]}"
+        for d in quoter.definitions(target.path)
+        if (d.scope == TOP or d.owner) and target.first <= d.line <= (target.last or d.line)
+    ]
 
 
 def _suggested(
-    code: CodeMap, ticket: Ticket, terms: Terms, named: Sequence[Target], most: int
+    code: CodeMap, quoter: Quoter, ticket: Ticket, terms: Terms, named: Sequence[Target], most: int
 ) -> tuple[list[tuple[str, str]], list[str], list[str]]:
     """The likely files with a line on each, the tests nearest to them, and the files that came next."""
     from specproof.codemap import search
@@ -98,7 +94,9 @@ def _suggested(
         [ticket.title, *(criterion.text for criterion in terms.criteria.values()), ticket.prose[:2000]]
     )
     known = list(dict.fromkeys(target.path for target in named))
-    hits = [hit for hit in search.find(code.index, code.history, description, 40) if hit.file not in known]
+    ranked = search.find(code.index, code.history, description, 40)
+    # A signature can hold a value, so it is shown only where the file could be.
+    hits = [hit for hit in ranked if hit.file not in known and not quoter.obstacle(hit.file)]
     sources = [hit for hit in hits if hit.file not in code.tests]
     # What the ticket may change comes before what it can only read.
     sources.sort(key=lambda hit: not all(scope.allows(hit.file) for scope in terms.scopes))
