@@ -77,6 +77,7 @@ def test_files_that_are_not_the_projects_own_source_are_skipped_and_counted(shop
             "huge.py": "net(1)\n" * 200_000,
             "wide.py": "net(1)\n".encode("utf-16"),
             "shop/vendor/own.py": "# Parses generated reports; do not modify them.\nnet(1)\n",
+            ".env.js": "const KEY = net('hush')",
             "latin.py": b"# caf\xe9\nnet(1)\n",
             "deep.py": "x = " + "(\n" * 20_000,
             "broken.py": "def oops(:\n    pass\n\ndef fine():\n    net(1)\n",
@@ -88,6 +89,7 @@ def test_files_that_are_not_the_projects_own_source_are_skipped_and_counted(shop
     assert data["skipped"] == {
         "binary": 1,
         "UTF-16": 1,
+        "secret": 1,
         "minified": 1,
         "generated": 2,
         "vendored": 1,

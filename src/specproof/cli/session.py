@@ -1,5 +1,6 @@
 """What one invocation knows about its caller."""
 
+import os
 import sys
 from contextlib import ExitStack
 from functools import cached_property
@@ -54,8 +55,8 @@ class Session(ExitStack):
         root, here = project.layout.root, Path(self.folder).resolve()
 
         def relative(typed: str) -> str:
-            path = (here / typed).parent.resolve() / (here / typed).name
-            path = path.resolve() if path.name == ".." else path
+            path = Path(os.path.realpath((here / typed).parent), (here / typed).name)
+            path = Path(os.path.realpath(path)) if path.name == ".." else path
             if (
                 typed.strip()
                 and path.is_relative_to(root)

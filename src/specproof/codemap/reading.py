@@ -19,6 +19,7 @@ from specproof.codemap import extract, languages, search
 from specproof.codemap.facts import EXTENSION, Facts
 from specproof.codemap.files import MAX_BYTES
 from specproof.codemap.packing import packed
+from specproof.model.secret_files import holds_secrets
 
 _WORTH_A_PROCESS = 100
 _BATCH = 32
@@ -83,6 +84,8 @@ def read_all(root: str, paths: Sequence[str]) -> Iterator[tuple[str, Read]]:
 def read(root: str, path: str) -> Read:
     if is_vendored(path):
         return Read("vendored")
+    if holds_secrets(path):
+        return Read("secret")
     try:
         status = os.lstat(f"{root}/{path}")
         if not stat.S_ISREG(status.st_mode):

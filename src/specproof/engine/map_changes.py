@@ -14,7 +14,7 @@ from specproof.engine import map_queries, mapping, old_code
 from specproof.engine.mapping import CodeMap
 from specproof.engine.project import Project
 from specproof.model.problems import Data, Outcome, listing, refuse
-from specproof.model.scope import clean_path, matches, matches_any
+from specproof.model.scope import clean_path, matches, select
 from specproof.model.test_files import is_test_module
 from specproof.store import history as commits
 from specproof.store.objects import Entry
@@ -167,7 +167,7 @@ def _row(path: str, reach: Reach) -> Data:
 
 def _files_in(code: CodeMap, typed: Sequence[str]) -> list[str]:
     patterns = [_clean(path) for path in typed if path.strip()]
-    return [path for path in code.index.indexed if matches_any(path, patterns)]
+    return list(dict.fromkeys(path for pattern in patterns for path in select(code.index.indexed, pattern)))
 
 
 def _all_of(code: CodeMap, path: str) -> Touched:
