@@ -137,7 +137,7 @@ class BlockCollector(Collector):
             name = self.definitions[scope].owner or name
         elif not receiver:
             receiver = self._block.renamed(name, node.start_byte).removeprefix(name)
-        self.calls.setdefault(name, []).append((node.start_point[0] + 1, scope, receiver))
+        self.calls[name].append((node.start_point[0] + 1, scope, receiver))
 
     def _give(self, role: str, name: str, scope: int, given: list[str]) -> None:
         if LOCAL in name or role == "variable.assigned":

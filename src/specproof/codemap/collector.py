@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from operator import attrgetter
 
 from tree_sitter import Node
 
@@ -28,7 +28,7 @@ from specproof.codemap.language import Language
 _LONGEST_SIGNATURE, _LONGEST_TEXT = 2000, 4000
 _MOST_EXPRESSIONS = 6
 _LIKE_A_CALL = re.compile(rb"(?<![\w$])([\w$]++)(?:<[^()\n]{1,80}>)?\(")
-_END = attrgetter("end_byte")
+_WITH_MEMBERS = frozenset({*TYPES, EXTENSION})
 Captures = dict[str, list[Node]]
 Match = tuple[str, Node, Captures]
 
@@ -41,11 +41,11 @@ class Collector:
         self.package = ""
         self.definitions: list[Definition] = []
         self.imports: list[Import] = []
-        self.calls: dict[str, list[tuple[int, int, str]]] = {}
+        self.calls: dict[str, list[tuple[int, int, str]]] = defaultdict(list)
         self.bindings: dict[tuple[int, str], list[str]] = {}
 
     def read(self, matches: Sequence[Match]) -> None:
-        # Half of all matches are calls, so their way through this loop is kept short.
+        # Most matches are calls and variables, so their way through this loop is kept short.
         language, content, calls, scopes = self._language, self._content, self.calls, self._open
         line, counted = 1, 0
         for role, node, captures in matches:
@@ -53,15 +53,21 @@ class Collector:
             while start >= scopes[-1][0]:
                 scopes.pop()
             scope = scopes[-1][1]
-            if role != "call":
+            if role != "call" and not role.startswith("variable"):
                 self._take(role, node, captures, scope)
+                continue
+            written = content[start:end].decode("utf-8", "replace") if end - start < _LONGEST_TEXT else UNKNOWN
+            if role != "call":
+                self._bind(role, written, scope, captures)
                 continue
             line, counted = line + content.count(b"\n", counted, start), start
             receiver = self._value(captures["receiver"][0]) if "receiver" in captures else ""
-            written = content[start:end][:_LONGEST_TEXT].decode("utf-8", "replace")
-            is_deep = self._too_deep and bisect(self._too_deep, start) % 2
+            if not language.rewrites_calls:
+                calls[written].append((line, scope, receiver))
+                continue
+            is_deep = bisect(self._too_deep, start) % 2
             for name, meant in [(written, UNKNOWN)] if is_deep else language.calls(node, written, receiver):
-                calls.setdefault(name, []).append((line, scope, meant))
+                calls[name].append((line, scope, meant))
 
     def add_unparsed_calls(self, root: Node | None) -> None:
         """A syntax error or great depth can hide calls from the query. These count by name.
@@ -78,12 +84,10 @@ class Collector:
             known.add((name, line))
             node = root.descendant_for_byte_range(*found.span(1)) if root else None
             if not node or ("identifier" in node.type and node.byte_range == found.span(1)):
-                self.calls.setdefault(name, []).append((line, scope_at(self.definitions, line), UNKNOWN))
+                self.calls[name].append((line, scope_at(self.definitions, line), UNKNOWN))
 
     def _take(self, role: str, node: Node, captures: Captures, scope: int) -> None:
-        if role.startswith("variable"):
-            self._bind(role, self._text(node), scope, captures)
-        elif role == "returned":
+        if role == "returned":
             self._note_result(scope, self._value(node))
         elif role == "import":
             self.imports.extend(each._replace(scope=scope) for each in self._language.imports(node))
@@ -97,19 +101,22 @@ class Collector:
         if kind == "field" and scope != TOP and self.definitions[scope].name in self._language.constructors:
             scope = self.definitions[scope].scope
         outer = self.definitions[scope] if scope != TOP else None
-        is_member = outer is not None and outer.kind in (*TYPES, EXTENSION)
+        is_member = outer is not None and outer.kind in _WITH_MEMBERS
         owner = outer.name if outer and is_member else ""
         owner = self._type_name(captures["owner"][0]) if "owner" in captures else owner
         kind = self._language.kind(node, kind)
         if kind == EXTENSION or "[" in name:
             name = self._type_name(captures["name"][0])
-        start = node.start_byte
-        end = captures["body"][0].start_byte if "body" in captures else node.end_byte
+        (start, end), last = node.byte_range, node
+        if body := captures.get("body"):
+            # Some grammars put the body beside its definition.
+            end, last = body[0].start_byte, node if body[-1].end_byte <= end else body[-1]
         header = self._content[start : min(end, start + _LONGEST_SIGNATURE)].decode("utf-8", "replace")
-        signature = " ".join(self._without_comments(header, node, end).split()).rstrip(" :={;")
+        header = self._without_comments(header, node, end) if "#" in header or "/" in header else header
+        signature = " ".join(header.split()).rstrip(" :={;")
         is_reachable = outer is None or (is_member and (outer.is_exported or outer.kind == EXTENSION))
-        # Some grammars put the body beside its definition.
-        last = max([node, *captures.get("body", ())], key=_END)
+        bases = [] if "bases" not in captures else self._bases(captures["bases"])
+        results = [] if "returns" not in captures else [r for each in captures["returns"] for r in self._types(each)]
         self.definitions.append(
             Definition(
                 name,
@@ -120,15 +127,18 @@ class Collector:
                 last.end_point[0] + 1,
                 signature,
                 is_reachable and "private" not in captures and self._is_exported(node, name, signature, scope),
-                [base for each in captures.get("bases", ()) for base in expressions.of_bases(self._code(each))],
-                [result for each in captures.get("returns", ()) for result in self._types(each)],
+                bases,
+                results,
             )
         )
         if kind not in VALUES:
             self._open.append((last.end_byte, len(self.definitions) - 1))
 
+    def _bases(self, nodes: Sequence[Node]) -> list[str]:
+        return [base for node in nodes for base in expressions.of_bases(self._code(node))]
+
     def _without_comments(self, header: str, node: Node, end: int) -> str:
-        pending = [node] if "#" in header or "/" in header else []
+        pending = [node]
         for inner in pending:
             if "comment" in inner.type:
                 header = header.replace(self._text(inner), " ", 1)
@@ -154,7 +164,7 @@ class Collector:
         if role == "variable.field":
             # The value is read in the method, where its parameters are.
             given = [f"{scope}@{expression}" for expression in given]
-            while scope != TOP and self.definitions[scope].kind not in (*TYPES, EXTENSION):
+            while scope != TOP and self.definitions[scope].kind not in _WITH_MEMBERS:
                 scope = self.definitions[scope].scope
             if scope == TOP:
                 return
@@ -186,7 +196,12 @@ class Collector:
 
     def _value(self, node: Node) -> str:
         start, end = node.byte_range
-        return _value_of(self._language, self._content[start:end]) if end - start < expressions.LONGEST else UNKNOWN
+        ending = b""
+        # Arguments say nothing of the value, and are most of its text.
+        if self._content[end - 1 : end] == b")" and (arguments := node.child_by_field_name("arguments")):
+            end, ending = arguments.start_byte, b"()"
+        is_short = end - start < expressions.LONGEST
+        return _value_of(self._language, self._content[start:end] + ending) if is_short else UNKNOWN
 
     def _code(self, node: Node) -> str:
         return self._language.respelled(self._text(node))

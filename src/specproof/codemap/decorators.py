@@ -11,7 +11,7 @@ _DECORATORS = ("decorator", "attribute_item", "annotation")
 
 def first_lines(path: str, content: bytes, lines: Sequence[int]) -> list[int]:
     """For the definition on each of `lines`, the line of its first decorator, or else its own."""
-    root, texts = extract.root_of(path, content), content.split(b"\n")
+    root, texts = extract.parsed(path, content), content.split(b"\n")
     return [_first_row(root, line - 1, len(texts[line - 1]) - len(texts[line - 1].lstrip())) + 1 for line in lines]
 
 

@@ -22,7 +22,7 @@ _STEP = 2**32
 def facts_of(path: str, content: bytes) -> Facts:
     language, content = languages.of(path), plain(content)
     root, query = parsed(path, content), _compiled(language)[1]
-    too_deep = _too_deep(root) if type(language).calls is not Language.calls else []
+    too_deep = _too_deep(root) if language.rewrites_calls else []
     found = (BlockCollector if language.has_blocks else Collector)(language, content, too_deep)
     cursor, is_cut = tree_sitter.QueryCursor(query), language.has_blocks and _is_too_deep(root)
     if is_cut:
@@ -33,7 +33,7 @@ def facts_of(path: str, content: bytes) -> Facts:
     lines = content.count(b"\n") + (not content.endswith(b"\n") and bool(content))
     package = language.package(path, found.package)
     imports = list(dict.fromkeys(found.imports))
-    return Facts(package, lines, root.has_error, found.definitions, imports, found.calls, found.bindings)
+    return Facts(package, lines, root.has_error, found.definitions, imports, dict(found.calls), found.bindings)
 
 
 def plain(content: bytes) -> bytes:

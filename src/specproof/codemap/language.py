@@ -69,6 +69,9 @@ class Language:
     imports_through_names = False
     """An import's path may lead through whatever has a name: an enum, an inline module, another import."""
 
+    def __init__(self) -> None:
+        self.rewrites_calls = type(self).calls is not Language.calls
+
     def imports(self, statement: Node) -> Iterable[Import]:
         return ()
 

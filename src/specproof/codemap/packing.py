@@ -8,7 +8,7 @@ Damaged = zlib.error
 
 
 def packed(value: Any) -> bytes:
-    return zlib.compress(marshal.dumps(value), 1)
+    return zlib.compress(marshal.dumps(value), zlib.Z_NO_COMPRESSION)
 
 
 def unpacked(blob: object) -> Any:

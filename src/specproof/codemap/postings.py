@@ -36,9 +36,10 @@ def words_of(path: str, content: bytes, facts: Facts) -> Words:
     places = dict.fromkeys(counted(path.rpartition("/")[0]), FOLDER)
     places |= {term: places.get(term, 0) | TITLE for term in counted(title_of(path))}
     text, names = counted(content), counted(" ".join([each.name for each in facts.definitions]))
-    notable = {term: f"{names.get(term, 0)}.{places.get(term, 0)}" for term in names | places}
-    entries = [f"{term}.{text.get(term, 0)}.{notable.get(term, '0.0')}" for term in text | notable]
-    return sum(text.values()), " ".join(entries)
+    length = sum(text.values())
+    entries = [f"{term}.{text.pop(term, 0)}.{names.get(term, 0)}.{places.get(term, 0)}" for term in names | places]
+    entries += [f"{term}.{times}.0.0" for term, times in text.items()]
+    return length, " ".join(entries)
 
 
 def add(db: sqlite3.Connection, id: int, words: Words) -> None:

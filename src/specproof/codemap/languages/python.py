@@ -67,8 +67,8 @@ class Python(Language):
         return [path, *(file for folder in folders_up_from(path) if (file := f"{folder}conftest.py") in files)]
 
     def kind(self, node: Node, captured: str) -> str:
-        parent = node.parent
-        if captured == "function" and parent and parent.type == "decorated_definition":
+        parent = node.parent if captured == "function" else None
+        if parent and parent.type == "decorated_definition":
             for decorator in (text_of(child).partition("(")[0] for child in parent.children[:-1]):
                 if decorator.endswith(("property", "fixture")):
                     return "property" if decorator.endswith("property") else "fixture"
