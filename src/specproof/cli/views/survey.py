@@ -24,5 +24,5 @@ def survey(data: Data) -> Lines:
             if total := row.get("consumers_total"):
                 yield from (f"  {line}" for line in more(total - len(row["consumers"]), f"-n {total}"))
         yield from more(section["total"] - len(rows), f"-n {section['total']}")
-    if empty := [name.replace("_", " ") for name, section in data["sections"].items() if not section["rows"]]:
-        yield dim(f"\nNone found: {', '.join(empty)}")
+    if empty := [section["title"] for section in data["sections"].values() if not section["rows"]]:
+        yield dim(f"\nNone found: {'; '.join(title[0].lower() + title[1:] for title in empty)}")
