@@ -174,3 +174,101 @@ def test_a_need_is_in_an_earlier_wave_unless_it_leads_back(needs):
     assert waves.keys() == needs.keys()
     for node, other in ((user, need) for user in needs for need in needs[user]):
         assert waves[other] == waves[node] if node in reachable(other) else waves[other] < waves[node]
+
+
+def links(reply):
+    return rows(reply, "dependencies", "from", "to")
+
+
+def test_cargo_links_only_what_a_path_leads_to(make):
+    files = {
+        "Cargo.toml": '[workspace.dependencies]\ncore2 = {package = "x-core", path = "a"}\nrand = "1"\n[patch.crates-io]\nfork = {path = "fork"}',
+        "a/Cargo.toml": '[package]\nname = "x-core"',
+        "a/src/lib.rs": "pub struct Id;",
+        "in/b/Cargo.toml": '[package]\nname = "b"\n[dependencies]\ncore2.workspace = true\nrand.workspace = true\nlog = "0.4"\nfork = "1"\nkit = "1"',
+        "in/b/src/main.rs": "use core2::Id;\nuse log::Level;",
+        "log/src/lib.rs": "pub struct Level;",
+    } | {f"{name}/Cargo.toml": f'[package]\nname = "{name}"' for name in ("log", "rand", "fork")}
+    project = make(base=files)
+    project.at("../kit").write({"Cargo.toml": '[package]\nname = "kit"'})
+    reply = project("map", "workspace", "--with", "../kit")
+    assert links(reply) == [("b", "fork"), ("b", "kit"), ("b", "x-core")]
+    assert contracts(reply) == {("type", "Id", "a/src/lib.rs:1"): ["in/b/src/main.rs:1"]}
+
+
+def test_aliases_and_other_spellings_of_a_name(folder):
+    wanted = {"ui": "workspace:@x/ui@*", "near": "workspace:../kit", "log": "npm:pino@9"}
+    folder.write({f"{name.rpartition('/')[2]}/package.json": package(name) for name in ("@x/ui", "kit", "log")})
+    folder.write({"web/package.json": json.dumps({"name": "web", "dependencies": wanted}), "web/a.js": "import 'log'"})
+    folder.write({"lib/pyproject.toml": '[project]\nname = "x-common"', "job/requirements.txt": "X._common==1"})
+    assert links(folder("map", "workspace")) == [("job", "x-common"), ("web", "@x/ui"), ("web", "kit")]
+
+
+def test_an_import_of_a_package_leads_to_the_files_that_are_used(folder):
+    folder.write({f"{name}/{name}.csproj": "<Project/>" for name in ("A", "B", "Global", "Plain")})
+    folder.write({f"{name}/{name}.cs": f"namespace Shared;\npublic class Of{name} {{}}" for name in "AB"})
+    use = "class C { void F() { new OfB(); } }"
+    folder.write({"Global/Usings.cs": "global using Shared;", "Global/C.cs": f"namespace G;\n{use}"})
+    folder.write({"Plain/C.cs": f"using Shared;\nnamespace P;\n{use}"})
+    assert links(folder("map", "workspace")) == [("Global", "B"), ("Plain", "B")]
+
+
+def test_a_file_that_is_left_out_has_its_cause_named(folder):
+    causes = {
+        "a/requirements.txt": ("flask".encode("utf-16"), "it is UTF-16 or binary; save it as UTF-8"),
+        "b/package.json": ("{}".encode("utf-16"), "it is UTF-16 or binary; save it as UTF-8"),
+        "c/package.json": ("", "it is empty"),
+        "d/go.mod": ("\n", "it is empty"),
+        "e/pubspec.yaml": ("name: e\ntoken: a: secret", "it is malformed near line 2"),
+        "f/Gemfile": ("#" * 2**21, "it is over 1 MiB"),
+        "g/openapi.yaml": ("openapi: 3.0.0".encode("utf-16"), "it is UTF-16 or binary; save it as UTF-8"),
+    }
+    folder.write({name: text for name, (text, _) in causes.items()} | {"fine/requirements.txt": ""})
+    messages = [problem["message"] for problem in folder("map", "workspace").problems]
+    assert messages == [f"{name} was left out: {cause}" for name, (_, cause) in causes.items()]
+
+
+def test_joined_addresses_and_anonymous_queries(folder):
+    paths = [("get", "/users"), ("get", "/users/:id"), ("delete", "/users/:id"), ("put", "/users/:id/tags")]
+    files = {
+        "api/package.json": package("api"),
+        "api/s.js": "".join(f"app.{verb}('{path}', express)\n" for verb, path in paths),
+        "api/s.graphql": "type Query { posts: [Post] }",
+        "web/package.json": package("web"),
+        "web/a.js": "fetch('/users/' + id)\nfetch('/users/'+encode(u.id), {method: 'DELETE'})\naxios.put(base + '/users/' + id + '/tags', t)\ngql`{ posts { id } }`",
+        "web/b.graphql": "# all\n{ posts { id } }",
+    }
+    folder.write(files)
+    assert contracts(folder("map", "workspace")) == {
+        ("REST", "GET /users/:id", "api/s.js:2"): ["web/a.js:1"],
+        ("REST", "DELETE /users/:id", "api/s.js:3"): ["web/a.js:2"],
+        ("REST", "PUT /users/:id/tags", "api/s.js:4"): ["web/a.js:3"],
+        ("GraphQL", "Query.posts", "api/s.graphql:1"): ["web/a.js:4", "web/b.graphql:2"],
+    }
+
+
+def test_openapi_operations_are_under_their_servers(folder):
+    late = {"info": "x" * 3000, "paths": {"/dogs": {"get": {}}}, "basePath": "/zoo", "swagger": "2.0"}
+    servers = "servers:\n- url: https://me:pw@h.example/{top}/\n  variables: {top: {default: shop}}\n- url: /beta\n"
+    files = {
+        "api/package.json": package("api"),
+        "api/late.json": json.dumps(late),
+        "api/other.json": json.dumps({"tools": {"swagger": "2"}, "paths": {"/no": {"get": {}}}}),
+        "api/a.yaml": f"openapi: 3.0.0\npaths:\n  /cats: {{get: {{}}}}\n  /own: {{servers: [{{url: /x}}], get: {{}}}}\n  /fish: {{get: {{}}}}\n{servers}",
+        "api/s.js": "app.get('/fish', express)",
+        "web/package.json": package("web"),
+        "web/a.js": "".join(f"fetch('/{path}')\n" for path in ("zoo/dogs", "shop/cats", "beta/cats", "cats", "x/own", "shop/fish", "no")),
+    }  # fmt: skip
+    folder.write(files)
+    assert contracts(folder("map", "workspace")) == {
+        ("OpenAPI", "GET /zoo/dogs", "api/late.json:1"): ["web/a.js:1"],
+        ("OpenAPI", "GET /shop/cats", "api/a.yaml:3"): ["web/a.js:2", "web/a.js:3", "web/a.js:4"],
+        ("OpenAPI", "GET /x/own", "api/a.yaml:4"): ["web/a.js:5"],
+        ("REST", "GET /fish", "api/s.js:1"): ["web/a.js:6"],
+    }
+
+
+def test_empty_sections_are_named_in_plain_words(folder):
+    folder.write({"package.json": package("a")})
+    assert "contracts with no known consumer; dependency cycles" in folder.text("map", "workspace")
+    assert "None found: affected components; contracts at stake;" in folder.text("map", "workspace", "a")

@@ -173,8 +173,62 @@ def test_an_export_replaces_only_what_it_wrote(shop):
 
 def test_no_pattern_slows_down_on_repetitive_text():
     patterns = [each for kind in catalogue.tables()["patterns"].values() for each in kind if "match" in each]
-    for pattern in patterns:
-        expression, started = catalogue.compiled(pattern["match"]), time.process_time()
-        for unit in ("a", " ", "\n", pattern["needs"].split()[0]):
+    for pattern, key in ((each, key) for each in patterns for key in ("match", "prefix", "mount") if key in each):
+        expression, started = catalogue.compiled(pattern[key]), time.process_time()
+        for unit in ("a", " ", "\n", pattern["needs"].split()[0], "r=APIRouter(", "a.use(", "fetch('/'+("):
             expression.findall(unit * (20_000 // len(unit)))
         assert time.process_time() - started < 0.5, pattern
+
+
+PREFIXED = {
+    "a.py": ("r = APIRouter(dependencies=[Depends(role('a'))], prefix='/a')\n@r.get('/x')", "GET /a/x"),
+    "b.py": ("r: APIRouter = APIRouter(prefix='/b')\n@r.get('/x')", "GET /b/x"),
+    "c.py": ("r=fastapi.APIRouter(\n  prefix = '/c')\n@r.get('/x')", "GET /c/x"),
+    "d.py": ("r = APIRouter(prefix='/old')\nr = APIRouter(tags=f(prefix='/no'))\n@r.get('/d')", "GET /d"),
+    "e.py": ("v = APIRouter(prefix='/v')\nr = APIRouter(prefix='/e')\n@r.get('/x')\nv.include_router(r, prefix='/m')", "GET /v/m/e/x"),
+    "f.py": ("b: Blueprint = flask.Blueprint('f', name(), url_prefix='/f')\n@b.route('/x')", "ANY /f/x"),
+    "g.py": ("b = Blueprint('g', n, url_prefix='/old')\n@b.get('/x')\napp.register_blueprint(b, url_prefix='/g')", "GET /g/x"),
+    "h.js": ("const router = express.Router()\nrouter.get('/x', h)\napp.use('/h', auth(), router)", "GET /h/x"),
+    "i.ts": ("const router: Router = new Router({prefix: '/i'})\nrouter.get('/x', h)", "GET /i/x"),
+    "j.ts": ("import 'hono'\nconst app = new Hono().basePath('/j')\napp.get('/x', h)", "GET /j/x"),
+    "k.ts": ("@Controller({version: '1', path: 'k'})\nclass K { @Get('x') f() {} }", "GET /k/x"),
+    "l.go": ('import "gin-gonic"\nfunc f() { v := s.r.Group("/v")\nvar g = v.Group("l")\ng.GET("/x", h) }', "GET /v/l/x"),
+    "m.go": ('import "net/http"\nfunc f() { s := r.PathPrefix("/m").Subrouter()\ns.HandleFunc("/x", h) }', "ANY /m/x"),
+    "N.java": ('@RestController @RequestMapping(produces = "a/b", path = {"/n"})\n@Secured({"a"}) class N { @GetMapping("/x") void f() {} }', "GET /n/x"),
+    "O.cs": ('var g = app.MapGroup("/o");\ng.MapGet("/x", h);', "GET /o/x"),
+    "P.cs": ('[ApiController, Route("p")]\nclass P { [HttpGet("x")] void F() {} }', "GET /p/x"),
+    "q.php": ("<?php #[Route(path: '/q')]\nclass Q { #[Route('/x')] function f() {} }", "ANY /q/x"),
+}  # fmt: skip
+
+
+def test_a_prefix_set_in_the_same_file(folder):
+    folder.write({name: "# fastapi flask\n" * name.endswith(".py") + text for name, (text, _) in PREFIXED.items()})
+    found = rows(folder("map", "onboard", "features", "-n", 50), "routes", "file", "method", "path")
+    wanted = [(name, route) for name, (_, route) in PREFIXED.items()]
+    assert sorted((file, f"{method} {path}") for file, method, path in found) == sorted(wanted)
+
+
+def test_chained_routes(folder):
+    chain = "app.route('/books')\n  .get((q, s) => { s.send(':)'); cache.delete(q) }) // all\n  .post(h)\ndb.put(x)"
+    folder.write({"a.js": f"express()\n{chain}"})
+    assert rows(folder("map", "onboard", "features"), "routes", "method", "path") == [
+        ("GET", "/books"),
+        ("POST", "/books"),
+    ]
+
+
+def test_requirements_files_and_go_directives(folder):
+    blocks = "".join(f"{verb} (\n\tx.dev/{verb} v1.0.0\n)\n" for verb in ("exclude", "retract", "require"))
+    files = {
+        "go.mod": f'module "x.dev/m" // mine\n{blocks}replace (\n\tx.dev/a v1.0.0 => x.dev/b v1.0.0\n)\nrequire\tx.dev/one  v1.0.0\n',
+        "requirements/base.txt": "django>=4\n  celery  # jobs\n",
+        "requirements/dev.txt": "-r base.txt\npytest\n",
+        "requirements/README.txt": "Usage\n",
+        "requirements/goals.txt": "The shop must be fast.\n",
+        "test-requirements.txt": "tox\n",
+    }
+    folder.write(files)
+    reply = folder("map", "onboard", "architecture")
+    wanted = [(name, "run") for name in ("celery", "django", "x.dev/one", "x.dev/require")]
+    assert rows(reply, "dependencies", "name", "use") == [*wanted, ("pytest", "dev"), ("tox", "dev")]
+    assert rows(folder("map", "workspace"), "components", "folder") == [(".",)]

@@ -26,8 +26,8 @@ def workspace(project: Project, name: str = "", siblings: Sequence[Path] = (), l
         projects.setdefault(sibling.layout.root, sibling)
     space = Workspace([_repository(each, project.layout.root) for each in projects.values()])
     found = contracts.of(space)
-    malformed = (each.shown(path) for each in space.repositories for path in each.survey.malformed)
-    warnings = onboarding.unreadable(malformed)
+    causes = {each.shown(path): why for each in space.repositories for path, why in each.survey.unreadable.items()}
+    warnings = onboarding.unreadable(causes)
     if name:
         return Outcome(report.of(f"Blast radius of {name}", _blast(space, found, name), limit), warnings=warnings)
     needed = Counter(link.needed for link in space.links).most_common(1)
@@ -76,7 +76,7 @@ def _whole(space: Workspace, found: Contracts) -> dict[str, Section]:
             "name": name,
             "folder": folder,
             "ecosystems": sorted({each.ecosystem for each in space.manifests[folder]}),
-            "manifests": sorted({posixpath.basename(each.file) for each in space.manifests[folder]}),
+            "manifests": sorted({posixpath.relpath(each.file, folder) for each in space.manifests[folder]}),
         }
         for folder, name in sorted(shown.items())
     )
@@ -95,7 +95,7 @@ def _whole(space: Workspace, found: Contracts) -> dict[str, Section]:
         "components": Section("Components", components),
         "dependencies": Section("Dependencies", links),
         "contracts": Section("Contracts", _contracts(found)),
-        "unconsumed": Section("Offered, with no consumer found in another component", unused),
+        "unconsumed": Section("Contracts with no known consumer", unused),
         **_order(space, set(shown.values())),
     }
 
@@ -128,7 +128,7 @@ def _order(space: Workspace, names: Collection[str]) -> dict[str, Section]:
     waves = ({"wave": number, "components": wave} for number, wave in enumerate(ordering.waves(needs), 1))
     return {
         "build_order": Section("Build order", waves),
-        "cycles": Section("Cycles", ({"components": members} for members in ordering.cycles(needs))),
+        "cycles": Section("Dependency cycles", ({"components": members} for members in ordering.cycles(needs))),
     }
 
 

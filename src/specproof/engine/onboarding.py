@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from specproof.codemap.survey import markdown, report
@@ -57,8 +57,8 @@ def survey_of(code: CodeMap) -> Survey:
     return Survey(Sources(code.index, code.tests))
 
 
-def unreadable(paths: Iterable[str]) -> list[Problem]:
-    return bounded([Problem("map.malformed", f"{path} is malformed, and was left out", "") for path in paths], 10)
+def unreadable(causes: Mapping[str, str]) -> list[Problem]:
+    return bounded([Problem("map.malformed", f"{path} was left out: {why}", "") for path, why in causes.items()], 10)
 
 
 def _reports(project: Project, names: list[str], limit: int | None) -> tuple[Mapping[str, Data], list[Problem]]:
@@ -70,7 +70,7 @@ def _reports(project: Project, names: list[str], limit: int | None) -> tuple[Map
         if _OVERVIEW in reports:
             pointers = ({"command": f"specproof map onboard {lens}", "shows": shows} for lens, shows in LENSES.items())
             reports[_OVERVIEW]["sections"] |= report.of("", {"lenses": Section("Lenses", pointers)})["sections"]
-        return reports, unreadable(survey.malformed)
+        return reports, unreadable(survey.unreadable)
 
     return mapping.ask(project, question)
 

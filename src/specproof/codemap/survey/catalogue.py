@@ -15,10 +15,14 @@ def tables() -> dict[str, Any]:
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(re.sub(r"<([A-Z]+)>", lambda found: tables()["shorthand"][found[1]], pattern), re.M)
+    return re.compile(_expanded(pattern), re.M)
 
 
 @cache
 def suffixes(languages: str) -> frozenset[str]:
     known = tables()["suffixes"]
     return frozenset(suffix for each in languages.split() for suffix in known.get(each, f".{each}").split())
+
+
+def _expanded(pattern: str) -> str:
+    return re.sub(r"<([A-Z]+)>", lambda found: _expanded(tables()["shorthand"][found[1]]), pattern)

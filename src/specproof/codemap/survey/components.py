@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,8 +13,8 @@ from specproof.codemap.files import folders_up_from
 from specproof.codemap.graph import Graph
 from specproof.codemap.resolve import Resolver
 from specproof.codemap.survey import ordering
+from specproof.codemap.survey.declarations import Dependency, Manifest, canonical
 from specproof.codemap.survey.findings import Survey
-from specproof.codemap.survey.manifests import Dependency, Manifest, canonical
 
 RUN, DEV, IMPORT = "run", "dev", "import"
 _ECOSYSTEMS = {".py": "Python", ".pyi": "Python", ".rs": "Cargo", ".go": "Go", ".dart": "pub", ".rb": "Ruby"}
@@ -40,13 +40,23 @@ class Repository:
         index = resolver.index
         own = {path for path in survey.sources.own if path in index.indexed}
         self.mentioned = {path: set(names) for path, (_, _, names) in index.outlines() if path in own}
+        imports = []
         for path in sorted(own):
             facts = index.facts(path)
             exported = (d for d in facts.definitions if d.kind in TYPES and d.is_exported and d.scope == TOP)
             self.types[path] = {each.name: each.line for each in exported}
-            for each in (each for each in facts.imports if each.module):
-                target = next(iter(resolver.locate(each.module, path)), "")
-                self.imports.append(Imported(path, each.module, each.name, target))
+            imports += [(path, each) for each in facts.imports if each.module]
+        # By identity: the resolver keeps each list of files, and shares it among its importers.
+        packages: dict[int, set[str]] = {}
+        for path, each in imports:
+            targets = resolver.locate(each.module, path)
+            if len(targets) > 1:
+                # A package may span components, so only the files that are used say which is needed.
+                if id(targets) not in packages:
+                    packages[id(targets)] = set(targets)
+                used = [file for file in graph.uses[path] if file in packages[id(targets)]]
+                targets = [file for file in used if each.name in self.types.get(file, ())] or used
+            self.imports += (Imported(path, each.module, each.name, target) for target in targets or [""])
 
     def shown(self, path: str) -> str:
         """From the first repository's root."""
@@ -70,9 +80,12 @@ class Workspace:
         self.repositories = repositories
         self.manifests: dict[str, list[Manifest]] = {}
         """By the folder of their component. Each repository's top is one, even with none."""
+        self._bases: dict[str, str] = {}
+        """The repository of each such folder."""
         for repository in repositories:
             self.manifests.setdefault(repository.base, [])
             for each in repository.survey.manifests:
+                self._bases[repository.shown(each.folder)] = repository.base
                 self.manifests.setdefault(repository.shown(each.folder), []).append(
                     each._replace(file=repository.shown(each.file))
                 )
@@ -91,7 +104,7 @@ class Workspace:
         self._packages: dict[tuple[str, str], set[str]] = {}
         for folder, manifests in self.manifests.items():
             for each in (each for each in manifests if each.name):
-                self._packages.setdefault((each.ecosystem, canonical(each.name)), set()).add(self.names[folder])
+                self._packages.setdefault((each.ecosystem, canonical(each.name, each.ecosystem)), set()).add(folder)
 
     def owner(self, shown: str) -> str:
         folders = (folder.rstrip("/") or "." for folder in folders_up_from(shown))
@@ -102,22 +115,24 @@ class Workspace:
 
     def provider(self, repository: Repository, imported: Imported) -> str:
         """The component that an import leads to, if any."""
-        # An installed library wins over a file of its name in some other component.
-        library = (self.owner(repository.shown(imported.file)), canonical(imported.module.partition(".")[0]))
-        if imported.target and library not in self._libraries:
+        user, module = self.owner(repository.shown(imported.file)), imported.module.removeprefix("package:")
+        ecosystem = _ECOSYSTEMS.get(languages.suffix_of(imported.file), "")
+        cuts = [found.start() for found in re.finditer(r"[/.]|::", module[:200])]
+        starts = [module, *(module[:cut] for cut in reversed(cuts))]
+        keys = ((user, canonical(start, ecosystem)) for start in starts)
+        declared = next((self._imported_as[key] for key in keys if key in self._imported_as), None)
+        # An installed library wins over a file or a package of its name in some other component.
+        if declared == "":
+            return ""
+        if imported.target:
             return self.owner(repository.shown(imported.target))
-        module, ecosystem = (
-            imported.module.removeprefix("package:"),
-            _ECOSYSTEMS.get(languages.suffix_of(imported.file)),
-        )
-        starts = [module, *(module[: found.start()] for found in re.finditer(r"[/.]|::", module[:200]))]
-        return next(filter(None, (self._named(ecosystem or "", start) for start in starts)), "")
+        return declared or next(filter(None, (self._named(ecosystem, start) for start in starts)), "")
 
     @cached_property
     def links(self) -> list[Link]:
         """One for each pair: as it is declared, or else as it is first imported."""
         found: dict[tuple[str, str], Link] = {}
-        for link in sorted(self._declared(), key=lambda link: link.kind == DEV):
+        for link in sorted((link for link, _ in self._declared if link.needed), key=lambda link: link.kind == DEV):
             found.setdefault((link.user.component, link.needed), link)
         for repository in self.repositories:
             for each in repository.imports:
@@ -140,22 +155,25 @@ class Workspace:
         return needs
 
     @cached_property
-    def _libraries(self) -> set[tuple[str, str]]:
-        declared = ((folder, manifest) for folder, manifests in self.manifests.items() for manifest in manifests)
-        return {
-            (self.names[folder], canonical(each.name))
-            for folder, manifest in declared
-            for each in manifest.dependencies
-            if not (each.path or self._named(manifest.ecosystem, each.name))
-        }
+    def _imported_as(self) -> dict[tuple[str, str], str]:
+        """The component that a name means to the one that declares it. Empty for a library."""
+        ordered = sorted(self._declared, key=lambda each: bool(each[0].needed))
+        return {(link.user.component, name): link.needed for link, name in ordered}
 
-    def _declared(self) -> Iterator[Link]:
+    @cached_property
+    def _declared(self) -> list[tuple[Link, str]]:
+        """Each with the name that the code imports. A link to a library needs no component."""
+        declared = []
         for folder, manifests in self.manifests.items():
             for manifest in manifests:
                 for each in manifest.dependencies:
-                    if needed := self._at(folder, each) or self._named(manifest.ecosystem, each.name):
-                        user = Place(self.names[folder], manifest.file, each.line)
-                        yield Link(user, needed, DEV if each.is_dev else RUN)
+                    outside = self._bases[folder] if each.is_fetched else ""
+                    needed = self._at(folder, each) or self._named(manifest.ecosystem, each.name, outside)
+                    link = Link(
+                        Place(self.names[folder], manifest.file, each.line), needed, DEV if each.is_dev else RUN
+                    )
+                    declared.append((link, canonical(each.alias or each.name, manifest.ecosystem)))
+        return declared
 
     def _at(self, folder: str, dependency: Dependency) -> str:
         path = dependency.path
@@ -164,7 +182,8 @@ class Workspace:
         folders = (posixpath.normpath(start + path.lstrip("/")) for start in starts)
         return next((self.names[each] for each in folders if each in self.names), "")
 
-    def _named(self, ecosystem: str, name: str) -> str:
-        """A name that two components have means neither."""
-        found = self._packages.get((ecosystem, canonical(name)), set())
-        return next(iter(found)) if len(found) == 1 else ""
+    def _named(self, ecosystem: str, name: str, outside: str = "") -> str:
+        """A name that two components have means neither. `outside` is a repository to pass over."""
+        folders = self._packages.get((ecosystem, canonical(name, ecosystem)), ())
+        found = [folder for folder in folders if self._bases[folder] != outside]
+        return self.names[found[0]] if len(found) == 1 else ""

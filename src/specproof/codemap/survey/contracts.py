@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from specproof.codemap.survey import routes
+from specproof.codemap.survey import openapi, routes
 from specproof.codemap.survey.components import Place, Workspace
 from specproof.codemap.survey.findings import Finding
 from specproof.codemap.survey.sources import Source
@@ -67,13 +67,17 @@ def _types(workspace: Workspace) -> Iterator[Use]:
                 offered.setdefault((offer.provider.component, name), []).append(offer)
     for repository in workspace.repositories:
         used = []
-        for each in (each for each in repository.imports if each.name):
+        # The index takes these for local files, though the manifest says that they are a library's.
+        shadowed = {
+            (e.file, e.target) for e in repository.imports if e.target and not workspace.provider(repository, e)
+        }
+        for each in (each for each in repository.imports if each.name and (each.file, each.target) not in shadowed):
             exact = by_file.get((repository.shown(each.target), each.name))
             offers = [exact] if exact else offered.get((workspace.provider(repository, each), each.name), [])
             used += [(each.file, offers[0])] if len(offers) == 1 else []
         named = {(each.file, each.name) for each in repository.imports}
         for file, mentioned in repository.mentioned.items():
-            for target in repository.graph.uses[file]:
+            for target in (each for each in repository.graph.uses[file] if (file, each) not in shadowed):
                 names = (
                     name for name in repository.types.get(target, {}).keys() & mentioned if (file, name) not in named
                 )
@@ -93,26 +97,35 @@ def _rest(workspace: Workspace) -> Iterator[Use]:
 
     offers: dict[tuple[str, str], Offer] = {}
     served: dict[str, list[str]] = {}
-    for kind, listed in (("REST", routes.served), (routes.OPENAPI, routes.described)):
-        for repository in workspace.repositories:
-            for route in listed(repository.survey):
-                place, own = workspace.place(repository, route.file, route.line), list(keys(route.method, route.path))
-                # The document may well be a consumer's copy, so the code decides who provides.
-                if kind == routes.OPENAPI and (key := next((key for key in own if key in served), "")):
-                    for component in served[key]:
-                        offer = offers[key, component]
-                        offers[key, component] = offer._replace(definitions=(*offer.definitions, place.file))
-                elif own and (own[0], place.component) not in offers:
-                    offers[own[0], place.component] = Offer(kind, f"{route.method} {route.path}", place)
-                    if kind != routes.OPENAPI:
-                        served.setdefault(own[0], []).append(place.component)
+    for repository in workspace.repositories:
+        for route in routes.served(repository.survey):
+            place, key = workspace.place(repository, route.file, route.line), next(keys(route.method, route.path), "")
+            if key and (key, place.component) not in offers:
+                offers[key, place.component] = Offer("REST", f"{route.method} {route.path}", place)
+                served.setdefault(key, []).append(place.component)
+    aliases: list[tuple[str, tuple[str, str]]] = []
+    for repository in workspace.repositories:
+        for route, other_paths in openapi.operations(repository.survey):
+            place = workspace.place(repository, route.file, route.line)
+            spellings = [each for path in (route.path, *other_paths) if (each := list(keys(route.method, path)))]
+            # The document may well be a consumer's copy, so the code decides who provides.
+            if key := next((key for each in spellings for key in each if key in served), ""):
+                for component in served[key]:
+                    offer = offers[key, component]
+                    offers[key, component] = offer._replace(definitions=(*offer.definitions, place.file))
+            elif spellings:
+                key = spellings[0][0]
+                offers.setdefault((key, place.component), Offer(openapi.LABEL, f"{route.method} {route.path}", place))
+            aliases += ((each[0], (key, name)) for each in spellings for name in served.get(key, [place.component]))
     calls = []
     for call, place in _found(workspace, "request"):
         address = _LOCAL_HOST.sub("", call.name)
         if "://" not in address:
             method = routes.methods(call.verb)[0].replace(routes.ANY, "GET")
             calls.append((list(keys(method, address.partition("?")[0])), place))
-    return _matched(((key, offer) for (key, _), offer in offers.items()), calls)
+    named = [(key, offer) for (key, _), offer in offers.items()]
+    taken = {key for key, _ in named}
+    return _matched([*named, *((alias, offers[main]) for alias, main in aliases if alias not in taken)], calls)
 
 
 def _segments(path: str) -> list[str]:
@@ -136,7 +149,7 @@ def _graphql(workspace: Workspace) -> Iterator[Use]:
                 end = following.end if following and following.file == block.file else block.end + _LONGEST_BLOCK
                 source = repository.survey.sources[block.file]
                 for name, line in _outer_fields(source, block.end, end, is_schema=kind == "graphql_schema"):
-                    yield f"{block.verb.capitalize()}.{name}", workspace.place(repository, block.file, line)
+                    yield f"{block.verb.capitalize() or 'Query'}.{name}", workspace.place(repository, block.file, line)
 
     offers = ((name, Offer("GraphQL", name, place)) for name, place in fields("graphql_schema"))
     return _matched(offers, (([name], place) for name, place in fields("graphql_operation")))

@@ -1,7 +1,6 @@
 """Searching a project for the patterns of the catalogue. A finding holds what a pattern names, never its whole line."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,9 +8,12 @@ from typing import Any, NamedTuple
 from specproof.codemap.files import folders_up_from
 from specproof.codemap.languages import suffix_of
 from specproof.codemap.survey import catalogue, manifests
+from specproof.codemap.survey.declarations import Manifest, canonical
+from specproof.codemap.survey.prefixes import Prefixes
 from specproof.codemap.survey.sources import CODE, Source, Sources, is_aside
 
 Pattern = Mapping[str, Any]
+_CHAINED = re.compile(r"(?:\s|//[^\n]*+|/\*[^*]*+\*/)*+\.(all|get|post|put|patch|delete|head|options)\(")
 
 
 class Finding(NamedTuple):
@@ -27,7 +29,7 @@ class Finding(NamedTuple):
 class Survey:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        self.manifests, self.malformed = manifests.read(sources)
+        self.manifests, self.unreadable = manifests.read(sources)
         self._found: dict[str, list[Finding]] = {}
 
     def find(self, kind: str) -> list[Finding]:
@@ -45,13 +47,13 @@ class Survey:
         found = []
         for manifest in self.own_manifests:
             for each in manifest.dependencies:
-                name = manifests.canonical(each.name)
+                name = canonical(each.name, manifest.ecosystem)
                 if label := labels.get(name) or next((starts[s] for s in starts if name.startswith(s)), ""):
                     found.append(Finding(manifest.file, each.line, label, each.name))
         return found
 
     @cached_property
-    def own_manifests(self) -> list[manifests.Manifest]:
+    def own_manifests(self) -> list[Manifest]:
         return [manifest for manifest in self.manifests if not is_aside(manifest.file)]
 
     @cached_property
@@ -84,16 +86,23 @@ class Survey:
 
 
 def _matches(source: Source, expression: re.Pattern[str], pattern: Pattern) -> Iterator[Finding]:
-    # By the variable that holds each, where the framework has one.
-    prefixes: dict[str, list[tuple[int, str]]] = {}
-    for found in catalogue.compiled(pattern["prefix"]).finditer(source.text) if "prefix" in pattern else ():
-        if source.part_at(found.start()) == CODE:
-            prefixes.setdefault(found.groupdict().get("owner", ""), []).append((found.start(), found["name"] or ""))
+    prefixes = Prefixes(source, pattern.get("prefix", ""), pattern.get("mount", ""))
     for found in expression.finditer(source.text):
         if source.part_at(found.start()) in pattern.get("within", CODE).split():
             groups = found.groupdict("")
-            candidates = prefixes.get(groups.get("owner", ""), [])
-            before = bisect_right(candidates, (found.start(), ""))
-            prefix = candidates[before - 1][1] if before else ""
-            named = (groups.get("name", ""), groups.get("verb", ""), prefix)
-            yield Finding(source.path, source.line_at(found.start()), pattern["label"], *named, found.end())
+            name = groups.get("name", "") + _appended(groups.get("appended", ""))
+            verb = " ".join(_chained(source, found.start("chain"))) if "chain" in groups else groups.get("verb", "")
+            prefix = prefixes.of(groups.get("owner", ""), found.start())
+            yield Finding(source.path, source.line_at(found.start()), pattern["label"], name, verb, prefix, found.end())
+
+
+def _appended(terms: str) -> str:
+    """What is added to a string, with a star for whatever is no literal."""
+    added = (term[0].lstrip()[1:].strip() for term in catalogue.compiled("<TERM>").finditer(terms))
+    return "".join(term[1:-1] if term[0] in "\"'`" else "*" for term in added)
+
+
+def _chained(source: Source, bracket: int) -> Iterator[str]:
+    while call := _CHAINED.match(source.text, source.end_of_call(bracket)):
+        yield call[1]
+        bracket = call.end() - 1

@@ -10,7 +10,7 @@ from specproof.codemap.facts import TYPES, Definition
 from specproof.codemap.graph import Graph
 from specproof.codemap.resolve import Resolver
 from specproof.codemap.risk import HOTSPOT, Risk, Risks
-from specproof.codemap.survey import folders, ordering, routes
+from specproof.codemap.survey import folders, openapi, ordering, routes
 from specproof.codemap.survey.findings import Finding, Survey
 from specproof.codemap.survey.report import Section
 from specproof.model import source_files
@@ -133,9 +133,10 @@ class Lenses:
         for found in survey.find("catalog"):
             locales.setdefault(found.label, set()).update(filter(None, [found.name]))
         catalogs = (row | {"locales": sorted(locales[row["name"]])} for row in _by_label(survey.find("catalog")))
+        described = (each.route for each in openapi.operations(survey))
         localising = [*survey.libraries("localisation"), *survey.find("localisation")]
         return {
-            "routes": Section("Routes", (r._asdict() for r in (*routes.served(survey), *routes.described(survey)))),
+            "routes": Section("Routes", (r._asdict() for r in (*routes.served(survey), *described))),
             "commands": Section("Commands", _each(survey.find("command"))),
             "pages": Section("Pages", _each(pages)),
             "offline": Section(

@@ -1,86 +1,70 @@
-"""What the manifests of each ecosystem declare. Only names are kept: a version may be an address with a password."""
+"""Reading the manifests of each ecosystem."""
 
 import json
 import posixpath
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import Any
 from xml.etree import ElementTree
 
 import yaml
 
+from specproof.codemap import reading
 from specproof.codemap.survey import catalogue
-from specproof.codemap.survey.sources import CODE, Source, Sources
+from specproof.codemap.survey.cargo import Cargo
+from specproof.codemap.survey.declarations import Dependency, Manifest, in_tables
+from specproof.codemap.survey.sources import CODE, Source, Sources, Unreadable
 
 _FAULTS = (ValueError, TypeError, AttributeError, LookupError, RecursionError, yaml.YAMLError, ElementTree.ParseError)
 _REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.-]*+(?![:+/])")
+_REQUIREMENTS_FILE = re.compile(
+    r"(?:^|/)(?:(?:\w{1,30}[-_.])?requirements[\w.-]{0,60}"
+    r"|requirements/(?!(?i:readme|licen[sc]e|constraints))[\w.-]{1,60})\.(?:txt|in)$"
+)
+_FOR_DEVELOPMENT = re.compile(r"(?<![a-z])(?:dev|test|doc(?!k)|lint)")
 
 
-class Dependency(NamedTuple):
-    name: str
-    line: int
-    is_dev: bool = False
-    path: str = ""
-    """From the manifest's folder. With a leading slash, from the top of its build."""
-
-
-class Manifest(NamedTuple):
-    file: str
-    ecosystem: str
-    name: str
-    dependencies: Sequence[Dependency]
-    programs: Sequence[str] = ()
-    subfolder: str = ""
-    """For one of several projects that a single file defines."""
-
-    @property
-    def folder(self) -> str:
-        return posixpath.normpath(posixpath.join(posixpath.dirname(self.file), self.subfolder))
-
-
-def read(sources: Sources) -> tuple[list[Manifest], list[str]]:
-    """The manifests, and the files that are malformed."""
+def read(sources: Sources) -> tuple[list[Manifest], dict[str, str]]:
+    """The manifests, and why each of the others cannot be read."""
+    readers = _READERS | {"Cargo.toml": Cargo(sources).read}
     found: list[Manifest] = []
-    malformed = []
+    unreadable = {}
     for path in sources.listed:
-        name = re.sub(r"^requirements[\w-]*\.(txt|in)$", "requirements.txt", path.rpartition("/")[2])
-        key = next((key for key in (name, posixpath.splitext(name)[1]) if key in _READERS or key in _scripted()), "")
-        if key and sources[path].text:
+        name = "requirements.txt" if _REQUIREMENTS_FILE.search(path) else posixpath.basename(path)
+        if key := next(
+            (key for key in (name, posixpath.splitext(name)[1]) if key in readers or key in _scripted()), ""
+        ):
             try:
-                declared = list(_READERS[key](sources[path]) if key in _READERS else _script(sources[path], key))
-                if not all(isinstance(text, str) for each in declared for text in _texts(each)):
-                    raise TypeError
-                found += declared
-            except _FAULTS:
-                malformed.append(path)
-    return found, malformed
+                found += _declared(sources.required(path), readers.get(key) or partial(_script, key=key))
+            except Unreadable as cause:
+                unreadable[path] = str(cause)
+    return found, unreadable
 
 
-def canonical(name: str) -> str:
-    """As package managers compare names."""
-    return name.lower().replace("_", "-")
+def _declared(source: Source, reader: Callable[[Source], Iterator[Manifest]]) -> list[Manifest]:
+    # Such as the pins that pip-compile writes, most of which the project never asked for.
+    if reading.why_skipped(source.path, source.text.encode()) == "generated":
+        return []
+    try:
+        declared = list(reader(source))
+        if not all(isinstance(text, str) for each in declared for text in _texts(each)):
+            raise TypeError
+    except _FAULTS as fault:
+        raise Unreadable.malformed(source, fault) from fault
+    return declared
 
 
 def _texts(manifest: Manifest) -> list[object]:
     return [manifest.name, *manifest.programs, *(text for d in manifest.dependencies for text in (d.name, d.path))]
 
 
-def _tables(source: Source, document: Any, *keys: str) -> Iterator[Dependency]:
-    for key in keys:
-        for name, wanted in (document.get(key) or {}).items():
-            details = wanted if isinstance(wanted, dict) else {}
-            linked = re.match(r"(?:file|link):(.+)", wanted) if isinstance(wanted, str) else None
-            path = linked[1] if linked else details.get("path", "")
-            yield Dependency(details.get("package", name), source.line_of(name, key), "dev" in key.lower(), path)
-
-
 def _npm(source: Source) -> Iterator[Manifest]:
     document = json.loads(source.text)
     keys = ("dependencies", "peerDependencies", "optionalDependencies", "devDependencies")
     name, programs = document.get("name", ""), document.get("bin") or ()
-    dependencies = list(_tables(source, document, *keys))
+    dependencies = list(in_tables(source, document, *keys))
     # One with neither only says which kind of module its folder holds.
     if name or dependencies:
         yield Manifest(source.path, "npm", name, dependencies, [name] if isinstance(programs, str) else list(programs))
@@ -88,7 +72,7 @@ def _npm(source: Source) -> Iterator[Manifest]:
 
 def _composer(source: Source) -> Iterator[Manifest]:
     document = json.loads(source.text)
-    dependencies = [each for each in _tables(source, document, "require", "require-dev") if "/" in each.name]
+    dependencies = [each for each in in_tables(source, document, "require", "require-dev") if "/" in each.name]
     programs = document.get("bin", [])
     programs = [programs] if isinstance(programs, str) else programs
     yield Manifest(source.path, "Composer", document.get("name", ""), dependencies, programs)
@@ -96,18 +80,34 @@ def _composer(source: Source) -> Iterator[Manifest]:
 
 def _pub(source: Source) -> Iterator[Manifest]:
     document = yaml.safe_load(source.text)
-    dependencies = list(_tables(source, document, "dependencies", "dev_dependencies"))
+    dependencies = list(in_tables(source, document, "dependencies", "dev_dependencies"))
     yield Manifest(source.path, "pub", document.get("name", ""), dependencies, list(document.get("executables") or ()))
 
 
-def _cargo(source: Source) -> Iterator[Manifest]:
-    document = tomllib.loads(source.text)
-    keys = ("dependencies", "build-dependencies", "dev-dependencies")
-    tables = (document, *document.get("target", {}).values())
-    dependencies = [each for table in tables for each in _tables(source, table, *keys)]
-    programs = [each["name"] for each in document.get("bin", ()) if "name" in each]
-    if "package" in document:
-        yield Manifest(source.path, "Cargo", document["package"]["name"], dependencies, programs)
+def _go(source: Source) -> Iterator[Manifest]:
+    directives: dict[str, list[tuple[list[str], int]]] = {}
+    block: list[str] = []
+    for number, line in enumerate(source.text.split("\n"), 1):
+        code, _, comment = line.partition("//")
+        words = re.findall(r'[()]|=>|[^\s()"=]+', code)
+        if words[-1:] in (["("], [")"]):
+            block = words[:1] if words[-1] == "(" else []
+        elif words and comment.strip().partition(";")[0] != "indirect":
+            verb, *arguments = block + words
+            directives.setdefault(verb, []).append((arguments, number))
+    paths = {words[0]: words[-1] for words, _ in directives.get("replace", ()) if words[-1].startswith(".")}
+    required = directives.get("require", ())
+    dependencies = [Dependency(name, line, path=paths.get(name, "")) for (name, _version), line in required]
+    [([name], _)] = directives["module"]
+    yield Manifest(source.path, "Go", name, dependencies)
+
+
+def _requirements(source: Source) -> Iterator[Manifest]:
+    is_dev = bool(_FOR_DEVELOPMENT.search(posixpath.basename(source.path)))
+    subfolder = ".." if posixpath.basename(posixpath.dirname(source.path)) == "requirements" else ""
+    for manifest in _script(source, "requirements.txt"):
+        dependencies = [each._replace(is_dev=is_dev) for each in manifest.dependencies]
+        yield manifest._replace(dependencies=dependencies, subfolder=subfolder)
 
 
 def _python(source: Source) -> Iterator[Manifest]:
@@ -116,7 +116,7 @@ def _python(source: Source) -> Iterator[Manifest]:
     poetry = tools.get("poetry", {})
     groups = [(project.get("dependencies", ()), False), (tools.get("uv", {}).get("dev-dependencies", ()), True)]
     extras = project.get("optional-dependencies", {})
-    groups += [(group, bool(re.match("dev|test|doc|lint", name))) for name, group in extras.items()]
+    groups += [(group, bool(_FOR_DEVELOPMENT.match(name))) for name, group in extras.items()]
     groups += [(group, True) for group in document.get("dependency-groups", {}).values()]
     dependencies = [
         Dependency(named[0], source.line_of(named[0], "dependencies"), is_dev)
@@ -124,9 +124,9 @@ def _python(source: Source) -> Iterator[Manifest]:
         for requirement in group
         if isinstance(requirement, str) and (named := _REQUIREMENT.match(requirement))
     ]
-    dependencies += (d for d in _tables(source, poetry, "dependencies", "dev-dependencies") if d.name != "python")
+    dependencies += (d for d in in_tables(source, poetry, "dependencies", "dev-dependencies") if d.name != "python")
     for group in poetry.get("group", {}).values():
-        dependencies += (each._replace(is_dev=True) for each in _tables(source, group, "dependencies"))
+        dependencies += (each._replace(is_dev=True) for each in in_tables(source, group, "dependencies"))
     if project or poetry:
         programs = [*project.get("scripts", ()), *poetry.get("scripts", ())]
         yield Manifest(source.path, "Python", project.get("name") or poetry.get("name", ""), dependencies, programs)
@@ -151,7 +151,7 @@ def _maven(source: Source) -> Iterator[Manifest]:
 def _dotnet(source: Source) -> Iterator[Manifest]:
     root, dependencies = ElementTree.fromstring(source.text), []
     for each in root.iterfind(".//{*}PackageReference[@Include]"):
-        dependencies.append(Dependency(each.attrib["Include"], source.line_of(each.attrib["Include"])))
+        dependencies.append(Dependency(each.attrib["Include"], source.line_of(each.attrib["Include"]), is_fetched=True))
     for each in root.iterfind(".//{*}ProjectReference[@Include]"):
         written = each.attrib["Include"]
         folder, file = posixpath.split(written.replace("\\", "/"))
@@ -207,7 +207,8 @@ _READERS: dict[str, Callable[[Source], Iterator[Manifest]]] = {
     "package.json": _npm,
     "composer.json": _composer,
     "pubspec.yaml": _pub,
-    "Cargo.toml": _cargo,
+    "go.mod": _go,
+    "requirements.txt": _requirements,
     "pyproject.toml": _python,
     "pom.xml": _maven,
     "build.sbt": _sbt,

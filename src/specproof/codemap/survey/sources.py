@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from functools import cached_property
 
 from specproof.codemap import reading
+from specproof.codemap.files import MAX_BYTES
 from specproof.codemap.index import Index
 from specproof.codemap.languages import suffix_of
 from specproof.model.test_files import TestFiles
@@ -30,6 +31,17 @@ _SYNTAX = {
 _TOKENS = {suffix: tokens for suffixes, tokens in _SYNTAX.items() for suffix in suffixes.split()}
 
 
+class Unreadable(Exception):
+    """Its text is the cause, and never quotes the file."""
+
+    @classmethod
+    def malformed(cls, source: "Source", fault: Exception) -> "Unreadable":
+        """A parser's own message may quote a password, so only its line is kept."""
+        line = re.search(r"\bline (\d+)[,:]? column", str(fault))
+        place = f" near line {line[1]}" if line else ""
+        return cls(f"it is malformed{place}" if source.text.strip() else "it is empty")
+
+
 class Source:
     def __init__(self, path: str, text: str) -> None:
         self.path, self.text = path, text
@@ -46,6 +58,20 @@ class Source:
         start = self._words.get(after, [0])[0]
         places = self._words.get(word) or self._words.get(f"in {word}", [0])
         return self.line_at(places[bisect_left(places, start) % len(places)])
+
+    def end_of_call(self, bracket: int) -> int:
+        """Just after the round bracket that closes this one, or else the end of the text."""
+        return self._call_ends.get(bracket, len(self.text))
+
+    @cached_property
+    def _call_ends(self) -> dict[int, int]:
+        ends, opened = {}, []
+        for found in (each for each in re.finditer("[()]", self.text) if self.part_at(each.start()) == CODE):
+            if found[0] == "(":
+                opened.append(found.start())
+            elif opened:
+                ends[opened.pop()] = found.end()
+        return ends
 
     @cached_property
     def _words(self) -> dict[str, list[int]]:
@@ -103,6 +129,19 @@ class Sources:
             return self[path]
         text = self._files.text(path)
         return Source(path, text if reading.why_skipped(path, text.encode()) == "generated" else "")
+
+    def required(self, path: str) -> Source:
+        """For a file whose loss would mislead. Raises Unreadable."""
+        file, text = self._files.root / path, self._files.text(path)
+        if "\0" in text:
+            raise Unreadable("it is UTF-16 or binary; save it as UTF-8")
+        if not text and file.is_symlink():
+            raise Unreadable("it is a link")
+        if not text and file.is_file() and file.stat().st_size > MAX_BYTES:
+            raise Unreadable("it is over 1 MiB")
+        if not (text or os.access(file, os.R_OK)):
+            raise Unreadable("there is no permission to read it")
+        return Source(path, text)
 
     def _exists(self, path: str) -> bool:
         return path in self._known or os.path.lexists(f"{self._files.root}/{path}")
