@@ -25,7 +25,7 @@ from specproof.codemap.facts import (
 )
 from specproof.codemap.language import Language
 
-_LONGEST_SIGNATURE, _LONGEST_TEXT = 2000, 4000
+_LONGEST_NAME, _LONGEST_SIGNATURE, _LONGEST_TEXT = 200, 2000, 4000
 _MOST_EXPRESSIONS = 6
 _LIKE_A_CALL = re.compile(rb"(?<![\w$])([\w$]++)(?:<[^()\n]{1,80}>)?\(")
 _WITH_MEMBERS = frozenset({*TYPES, EXTENSION})
@@ -46,28 +46,22 @@ class Collector:
 
     def read(self, matches: Sequence[Match]) -> None:
         # Most matches are calls and variables, so their way through this loop is kept short.
-        language, content, calls, scopes = self._language, self._content, self.calls, self._open
+        content, scopes = self._content, self._open
         line, counted = 1, 0
         for role, node, captures in matches:
             start, end = node.byte_range
             while start >= scopes[-1][0]:
                 scopes.pop()
             scope = scopes[-1][1]
-            if role != "call" and not role.startswith("variable"):
+            if role == "callee":
+                line, counted = line + content.count(b"\n", counted, end), end
+                is_short = end - start < expressions.LONGEST
+                name, receiver = _called(content[start:end] if is_short else content[end - _LONGEST_NAME : end])
+                self.calls[name].append((line, scope, receiver if is_short else UNKNOWN))
+            elif role.startswith("variable"):
+                self._bind(role, content[start:end].decode("utf-8", "replace"), scope, captures)
+            else:
                 self._take(role, node, captures, scope)
-                continue
-            written = content[start:end].decode("utf-8", "replace") if end - start < _LONGEST_TEXT else UNKNOWN
-            if role != "call":
-                self._bind(role, written, scope, captures)
-                continue
-            line, counted = line + content.count(b"\n", counted, start), start
-            receiver = self._value(captures["receiver"][0]) if "receiver" in captures else ""
-            if not language.rewrites_calls:
-                calls[written].append((line, scope, receiver))
-                continue
-            is_deep = bisect(self._too_deep, start) % 2
-            for name, meant in [(written, UNKNOWN)] if is_deep else language.calls(node, written, receiver):
-                calls[name].append((line, scope, meant))
 
     def add_unparsed_calls(self, root: Node | None) -> None:
         """A syntax error or great depth can hide calls from the query. These count by name.
@@ -87,7 +81,12 @@ class Collector:
                 self.calls[name].append((line, scope_at(self.definitions, line), UNKNOWN))
 
     def _take(self, role: str, node: Node, captures: Captures, scope: int) -> None:
-        if role == "returned":
+        if role == "call":
+            receiver = self._value(captures["receiver"][0]) if "receiver" in captures else ""
+            written, is_deep = self._text(node), bisect(self._too_deep, node.start_byte) % 2
+            for name, meant in [(written, UNKNOWN)] if is_deep else self._language.calls(node, written, receiver):
+                self.calls[name].append((node.start_point[0] + 1, scope, meant))
+        elif role == "returned":
             self._note_result(scope, self._value(node))
         elif role == "import":
             self.imports.extend(each._replace(scope=scope) for each in self._language.imports(node))
@@ -216,3 +215,10 @@ class Collector:
 @lru_cache(maxsize=4096)
 def _value_of(language: Language, code: bytes) -> str:
     return expressions.of_value(language.respelled(code.decode("utf-8", "replace")))
+
+
+@lru_cache(maxsize=1 << 14)
+def _called(callee: bytes) -> tuple[str, str]:
+    """The name and the receiver."""
+    receiver, _, name = callee.decode("utf-8", "replace").rpartition(".")
+    return name.split()[-1], receiver and expressions.of_value(receiver.rstrip(" \t\n\\"))

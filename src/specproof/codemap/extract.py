@@ -22,7 +22,7 @@ _STEP = 2**32
 def facts_of(path: str, content: bytes) -> Facts:
     language, content = languages.of(path), plain(content)
     root, query = parsed(path, content), _compiled(language)[1]
-    too_deep = _too_deep(root) if language.rewrites_calls else []
+    too_deep = _too_deep(root) if type(language).calls is not Language.calls else []
     found = (BlockCollector if language.has_blocks else Collector)(language, content, too_deep)
     cursor, is_cut = tree_sitter.QueryCursor(query), language.has_blocks and _is_too_deep(root)
     if is_cut:
@@ -76,6 +76,10 @@ def _in_order(matches: list[tuple[int, Captures]]) -> list[Match]:
     found: list[tuple[int, Match]] = []
     definitions: dict[tuple[int, int], Captures] = {}
     for _, captures in matches:
+        if "callee" in captures:
+            node = captures["callee"][0]
+            found.append(((node.end_byte - 1) * _STEP, ("callee", node, captures)))
+            continue
         if "call" in captures:
             node = captures["name"][0]
             found.append((node.start_byte * _STEP, ("call", node, captures)))

@@ -4,6 +4,7 @@ A query speaks through these captures. Several patterns may match one definition
 
     @definition.KIND  with @name, and any of @body (where the signature ends), @owner, @bases, @returns, @private
     @call             with @name, and @receiver unless the name is bare
+    @callee           the same in one node, `receiver.name`, which is quicker. Not with `has_blocks` or `calls`
     @variable         with @type, @value, @items (what a loop goes through), @entered (what `with` is given) or none.
                       Also @variable.parameter, and @variable.field for a field of the enclosing type
     @returned         an expression that the enclosing function returns
@@ -68,9 +69,6 @@ class Language:
     """Importers see only exported definitions, and imports whose scope is `EXPORTED`."""
     imports_through_names = False
     """An import's path may lead through whatever has a name: an enum, an inline module, another import."""
-
-    def __init__(self) -> None:
-        self.rewrites_calls = type(self).calls is not Language.calls
 
     def imports(self, statement: Node) -> Iterable[Import]:
         return ()

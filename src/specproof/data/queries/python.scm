@@ -7,10 +7,8 @@
 
 [(import_statement) (import_from_statement)] @import
 
-(call function: (identifier) @name) @call
-(call function: (attribute object: (_) @receiver attribute: (identifier) @name)) @call
-(decorator (identifier) @name) @call
-(decorator (attribute object: (_) @receiver attribute: (identifier) @name)) @call
+(call function: [(identifier) (attribute)] @callee)
+(decorator [(identifier) (attribute)] @callee)
 
 (parameters (identifier) @variable.parameter)
 (default_parameter name: (identifier) @variable.parameter)
