@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from specproof.engine import overview
 from specproof.engine.decision import AMEND, Decision
 from specproof.engine.project import Project
-from specproof.model import architecture
+from specproof.model import architecture, route_text
 from specproof.model.architecture import CONTRACTS, Entry
 from specproof.model.board import Board
 from specproof.model.card import criterion_name
@@ -111,32 +111,40 @@ def breaches(
     return found
 
 
+def is_mapped(entry: Entry, *contents: bytes) -> bool:
+    from specproof.codemap import languages
+
+    return languages.suffix_of(entry.file) in languages.MODULES and max(map(len, contents)) <= MAX_BYTES
+
+
 def _broken(entry: Entry, old: bytes, new: bytes, is_being_changed: Callable[[], bool]) -> str:
     """By its definition where the map can read one, and else by its name in the text."""
-    from specproof.codemap import languages, signatures
+    from specproof.codemap import signatures
 
     gone = f"the change takes `{entry.name}` out of {entry.file}"
-    name = entry.name.partition("(")[0].replace("::", ".").replace("#", ".").strip()
-    is_mapped = languages.suffix_of(entry.file) in languages.MODULES and max(len(old), len(new)) <= MAX_BYTES
-    if not (is_mapped and (before := signatures.shape(entry.file, old, name))):
-        return gone if entry.is_in(old) and not entry.is_in(new) else ""
-    if not (after := signatures.shape(entry.file, new, name)):
+    if not (is_mapped(entry, old, new) and (before := signatures.shape(entry.file, old, entry.symbol))):
+        is_gone = (entry.is_in(old) and not entry.is_in(new)) or route_text.is_taken_out(entry.name, old, new)
+        return gone if is_gone else ""
+    if not (after := signatures.shape(entry.file, new, entry.symbol)):
         return gone
-    approved = signatures.bare(entry.signature)
-    lost = [
-        (was, now) for was, now in signatures.lost(before, after) if not (approved and approved in signatures.bare(now))
-    ]
+    lost = list(signatures.lost(entry.file, before, after, (entry.symbol, entry.signature)))
     said = listing((f"`{was[:200]}` " + (f"becomes `{now[:200]}`" if now else "is gone") for was, now in lost), 3)
     return "" if not lost or is_being_changed() else said
 
 
-def _is_being_changed(project: Project, board: Board, entry: Entry, ticket: str) -> bool:
-    """A person has granted this ticket's request for it, or amended it since the last change to its file."""
+def is_granted(project: Project, board: Board, entry: Entry, ticket: str) -> bool:
     for fact in reversed(board.facts):
         if fact.kind == "ruling" and fact.ticket == ticket:
             ruling = project.record(fact, Ruling)
             if ruling.granted and any(request.target([entry]) for request in ruling.requests):
                 return True
+    return False
+
+
+def _is_being_changed(project: Project, board: Board, entry: Entry, ticket: str) -> bool:
+    """A person has granted this ticket's request for it, or amended it since the last change to its file."""
+    if is_granted(project, board, entry, ticket):
+        return True
     versions = set()
     is_past_landing = False
     for fact in reversed(board.facts):

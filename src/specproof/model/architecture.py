@@ -44,6 +44,11 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     def is_locked(self) -> bool:
         return self.status == "locked"
 
+    @property
+    def symbol(self) -> str:
+        """The name as the code map spells it."""
+        return self.name.partition("(")[0].replace("::", ".").replace("#", ".").strip()
+
     def describe(self) -> str:
         if self.registry in CONTRACTS:
             shape = f", {self.signature}" if self.signature else ""
