@@ -200,3 +200,62 @@ def test_a_request_must_name_a_real_entry_and_may_move_it_to_another_module(desi
     assert "such as INT-half" in designed.calls()[1]["packet"]
     designed("approve", id, "--yes")
     assert 'module: "MOD-cli"' in designed.read(FILE) and designed("architecture").data["approved"]
+
+
+def lock(project, signature):
+    project.write({FILE: CLEAN.replace("name: half\n", f"name: half\n    signature: {signature!r}\n")})
+    project("approve", "architecture", "--yes")
+
+
+def test_an_approved_signature_does_not_let_a_longer_one_or_another_route_through(project):
+    project.write({"cli/routes.py": 'get("/sum/{id}", sum)\n', FILE: CLEAN.replace(", status: proposed", "")})
+    project.replace(FILE, "name: half\n", "name: half\n    signature: def half(n)\n")
+    project("approve", "architecture", "--yes")
+    project.commit_all()
+    project.replace("calc.py", "def half(n)", "def half(n) -> int")
+    project.replace("cli/routes.py", "/sum/", "/total/")
+    assert re.search(r"INT-half.*\n.*HTTP-sum", project("submit", "-m", "x", exit=1).about("contract.broken"))
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_signature_that_was_changed_outside_a_ticket_does_not_ship(project, is_committed):
+    lock(project, "def half(n)")
+    project.replace("calc.py", "half(n)", "half(n, by=2)")
+    if is_committed:
+        project.commit_all()
+    id = project.started()
+    project.replace("calc.py", "// 2", "// by")
+    project("submit", id)
+    for command in ("check", "ship"):
+        assert "calc.py has `def half(n, by=2)`" in project(command, exit=1).about("contract.broken")
+    lock(project, "half(n, by=2)")
+    project("ship")
+
+
+@pytest.mark.parametrize(("signature", "warns"), [("takes a number (any), gives half", False), ("(n, by)", True)])
+def test_a_signature_that_the_code_never_had_refuses_nothing(project, signature, warns):
+    lock(project, signature)
+    assert ("INT-half is locked as" in project("check").raw) == warns
+
+
+def test_a_signature_is_held_from_the_landing_that_builds_it(project):
+    lock(project, "half(n, by=2)")
+    project.replace("calc.py", "half(n)", "half(n, by=2)")
+    project("submit", "-m", "x")
+    project.replace("calc.py", "by=2", "by=3")
+    assert "contract.broken" in project("check", exit=1).codes
+
+
+def test_a_change_that_a_person_agreed_to_ships_though_the_entry_has_the_old_signature(project):
+    lock(project, "half(n)")
+    id, changed = project.new(), CALC.replace("half(n)", "half(n, by=2)")
+    worker = project.worker(f"write({{'calc.py': {changed!r}}}); answer(contract_requests=[{{'interface': 'half'}}])")
+    project("run", "--worker-cmd", worker, exit=3)
+    project("approve", id, "--yes")
+    project("run", "--worker-cmd", worker)
+    assert "INT-half is locked as" in project("ship").raw
+    project.commit_all()
+    project.git("clone", "-q", ".", str(project.outside / "clone"))
+    clone = type(project)(project.outside / "clone", project.env)
+    assert "contract.broken" not in {p["code"] for p in clone("check", exit=None).problems if p["severity"] == "error"}
+    assert "INT-half is locked as" in clone("check", exit=None).raw
