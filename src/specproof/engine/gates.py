@@ -104,10 +104,14 @@ class Inspection:
         project, board = self._project, self._board
         problems = architecture.problems(project, board)
         if problems or architecture.approved(project, board):
+            from specproof.engine import locked_code
+
+            broken, differing = locked_code.departures(project, board, source)
+            self.warnings += differing
             unbuilt = architecture.unbuilt(project, board, source)
             is_finished = all(status in CLOSED or id in board.debts for id, status in board.status.items())
             is_due = is_finished and self._ships_a_feature()
-            self.gates["architecture"] = Gate([*problems, *(unbuilt if is_due else ())])
+            self.gates["architecture"] = Gate([*problems, *broken, *(unbuilt if is_due else ())])
             self.warnings += unbuilt if is_finished and not is_due else []
 
     def _criteria(self, tests: Tests, known: dict[str, Standing]) -> None:
