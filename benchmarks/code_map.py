@@ -61,9 +61,11 @@ def ours(project: Scratch, rounds: int) -> dict[str, float]:
         pairs.append(
             (project.run(sys.executable, "-c", BARE_PARSE), with_all_processes(project, SPECPROOF, "map", "index"))
         )
+    words = project.run(SPECPROOF, "map", "find", "a shortcut that raises 404")
     starts, query = project.against_python(SPECPROOF, "map", "callers", CALLED, "--json", rounds=7 * rounds)
     parse, cold = (statistics.median(cost.cpu for cost in costs) for costs in zip(*pairs, strict=True))
     print(f"  bare parse {parse:.1f} CPU s, cold index {cold:.1f} CPU s, callers {query.cpu * 1000:.0f} CPU ms")
+    print(f"  the first `map find`, which adds the words of every file: {words.cpu / parse:.1f} parses")
     return {
         "cold": statistics.median(index.cpu / bare.cpu for bare, index in pairs),
         "memory": max(index.megabytes for _, index in pairs),

@@ -61,24 +61,24 @@ def _ask(database: Path, root: Path, listed: Sequence[str], progress: Progress, 
         db.execute("PRAGMA synchronous = OFF")
         version = db.execute("PRAGMA user_version").fetchone()[0]
         if version != _VERSION:
-            from specproof.codemap import search
+            from specproof.codemap import postings
 
             # This fails on the tables of another version, which then counts as damage.
-            db.executescript(f"BEGIN; {_SCHEMA} {search.SCHEMA} PRAGMA user_version = {_VERSION}; COMMIT;")
-        index = Index(db, root, listed)
-        index.refresh(progress)
+            db.executescript(f"BEGIN; {_SCHEMA} {postings.SCHEMA} PRAGMA user_version = {_VERSION}; COMMIT;")
+        index = Index(db, root, listed, progress)
+        index.refresh()
         return question(index)
 
 
 class Index:
-    def __init__(self, db: sqlite3.Connection, root: Path, listed: Sequence[str]) -> None:
-        self.db, self.root, self.listed = db, root, listed
+    def __init__(self, db: sqlite3.Connection, root: Path, listed: Sequence[str], progress: Progress) -> None:
+        self.db, self.root, self.listed, self.progress = db, root, listed, progress
         self.known: dict[str, File] = {}
         """Every source file, the skipped ones too."""
         self.reread = 0
         self._facts: dict[str, Facts] = {}
 
-    def refresh(self, progress: Progress, again: Collection[str] = ()) -> None:
+    def refresh(self, again: Collection[str] = ()) -> None:
         rows = self.db.execute("SELECT path, id, size, changed, skipped, package, lines, has_errors FROM files")
         self.known = {os.fsdecode(row[0]): File._make(row[1:]) for row in rows}
         started = time.time_ns()
@@ -87,7 +87,7 @@ class Index:
         gone = self.known.keys() - stamps.keys()
         if stale or gone:
             trusted = {p: stamps[p] if listing.is_settled(stamps[p][1], started) else (-1, 0) for p in stale}
-            self._update(stale, gone, trusted, progress)
+            self._update(stale, gone, trusted)
 
     @cached_property
     def indexed(self) -> dict[str, File]:
@@ -134,20 +134,19 @@ class Index:
         query = "SELECT file FROM names WHERE name = ? AND is_defined = ?"
         return sorted(self.paths[id] for (id,) in self.db.execute(query, (name, is_defined)))
 
-    def _update(
-        self, stale: Sequence[str], gone: Collection[str], stamps: dict[str, tuple[int, int]], progress: Progress
-    ) -> None:
-        from specproof.codemap import reading, search
+    def _update(self, stale: Sequence[str], gone: Collection[str], stamps: dict[str, tuple[int, int]]) -> None:
+        from specproof.codemap import cores, reading
 
-        db = self.db
+        db, paths = self.db, sorted(stale)
+        results = cores.spread(reading.read, [(str(self.root), path) for path in paths])
         db.execute("PRAGMA cache_size = -32000")
         with db:
             db.execute("DELETE FROM memos")
             for path in (*gone, *stale):
                 if path in self.known:
                     self._forget(self.known.pop(path).id)
-            for done, (path, read) in enumerate(reading.read_all(str(self.root), sorted(stale))):
-                progress(done, len(stale))
+            for done, (path, read) in enumerate(zip(paths, map(reading.Read._make, results), strict=True)):
+                self.progress(done, len(stale))
                 row = (*stamps[path], read.skipped, read.package, read.lines, read.has_errors)
                 id = db.execute(
                     "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (os.fsencode(path), *row)
@@ -157,19 +156,18 @@ class Index:
                 if not read.skipped:
                     db.execute("INSERT INTO facts VALUES (?, ?, ?)", (id, read.outline, read.facts))
                     db.executemany("INSERT INTO names VALUES (?, ?, ?)", _name_rows(id, read.defined, read.used))
-                    search.add(db, id, read.words)
         self.reread += len(stale)
         self._facts.clear()
         for derived in ("indexed", "paths", "files"):
             self.__dict__.pop(derived, None)
 
     def _forget(self, id: int) -> None:
-        from specproof.codemap import search
+        from specproof.codemap import postings
 
         if row := self.db.execute("SELECT facts FROM facts WHERE id = ?", (id,)).fetchone():
             query = "DELETE FROM names WHERE name = ? AND is_defined = ? AND file = ?"
             self.db.executemany(query, _name_rows(id, *Facts.from_plain(unpacked(row[0])).names()))
-            search.remove(self.db, id)
+            postings.remove(self.db, id)
         for table in ("files", "facts"):
             self.db.execute(f"DELETE FROM {table} WHERE id = ?", (id,))
 

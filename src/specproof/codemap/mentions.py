@@ -22,6 +22,7 @@ _LONGEST_CHAIN, _DEEPEST_IN_IMPORT = 200, 6
 class Mentions:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver, self._index = resolver, resolver.index
+        postings.complete(self._index)
         self._parsed = lru_cache(maxsize=64)(extract.parsed)
 
     def files(self, name: str) -> set[str]:

@@ -1,14 +1,20 @@
 """The stored side of a search: how often each file holds each term, and where."""
 
+from __future__ import annotations
+
 import sqlite3
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from specproof.codemap.facts import Facts
-from specproof.codemap.files import title_of
+from specproof.codemap import cores
+from specproof.codemap.files import Files, title_of
 from specproof.codemap.packing import packed, unpacked
 from specproof.codemap.terms import counted
+
+if TYPE_CHECKING:
+    from specproof.codemap.index import Index
 
 # FTS5 serves only as a sorted store that is quick to fill. Each file gives it one entry for each term, with the
 # figures attached: `pars.12.1.0`. Its own ranking cannot be tuned, and it counts by walking over every occurrence.
@@ -20,8 +26,6 @@ CREATE TABLE entries (file INTEGER PRIMARY KEY, entries);
 """
 FOLDER, TITLE = 1, 2
 _OF_TERM = "FROM postings WHERE term >= :term || '.' AND term <= :term || '/'"
-Words = tuple[int, str]
-"""A file's number of terms, and its entries."""
 
 
 class Posting(NamedTuple):
@@ -32,26 +36,34 @@ class Posting(NamedTuple):
     """`FOLDER`, `TITLE`, both or neither, as bits."""
 
 
-def words_of(path: str, content: bytes, facts: Facts) -> Words:
+def complete(index: Index) -> None:
+    """Adds the files that are new to the index. Only a search needs their words, so other questions do not wait."""
+    db = index.db
+    ids = sorted(index.paths.keys() - lengths(db).keys())
+    named = ((index.paths[id], index.facts(index.paths[id]).definitions) for id in ids)
+    calls = [(str(index.root), path, " ".join(each.name for each in definitions)) for path, definitions in named]
+    with db:
+        for done, (id, (length, entries)) in enumerate(zip(ids, cores.spread(words_of, calls), strict=True)):
+            index.progress(done, len(ids))
+            db.execute("INSERT INTO words (rowid, entries) VALUES (?, ?)", (id, entries))
+            db.execute("INSERT INTO lengths VALUES (?, ?)", (id, length))
+            db.execute("INSERT INTO entries VALUES (?, ?)", (id, packed(entries)))
+
+
+def words_of(root: str, path: str, defined: str) -> tuple[int, str]:
+    """A file's number of terms, and its entries."""
     places = dict.fromkeys(counted(path.rpartition("/")[0]), FOLDER)
     places |= {term: places.get(term, 0) | TITLE for term in counted(title_of(path))}
-    text, names = counted(content), counted(" ".join([each.name for each in facts.definitions]))
+    text, names = counted(Files(Path(root), (), {}).text(path)), counted(defined)
     length = sum(text.values())
     entries = [f"{term}.{text.pop(term, 0)}.{names.get(term, 0)}.{places.get(term, 0)}" for term in names | places]
     entries += [f"{term}.{times}.0.0" for term, times in text.items()]
     return length, " ".join(entries)
 
 
-def add(db: sqlite3.Connection, id: int, words: Words) -> None:
-    length, entries = words
-    db.execute("INSERT INTO words (rowid, entries) VALUES (?, ?)", (id, entries))
-    db.execute("INSERT INTO lengths VALUES (?, ?)", (id, length))
-    db.execute("INSERT INTO entries VALUES (?, ?)", (id, packed(entries)))
-
-
 def remove(db: sqlite3.Connection, id: int) -> None:
-    row = db.execute("SELECT entries FROM entries WHERE file = ?", (id,)).fetchone()
-    db.execute("INSERT INTO words (words, rowid, entries) VALUES ('delete', ?, ?)", (id, unpacked(row and row[0])))
+    if row := db.execute("SELECT entries FROM entries WHERE file = ?", (id,)).fetchone():
+        db.execute("INSERT INTO words (words, rowid, entries) VALUES ('delete', ?, ?)", (id, unpacked(row[0])))
     for table in ("lengths", "entries"):
         db.execute(f"DELETE FROM {table} WHERE file = ?", (id,))
 

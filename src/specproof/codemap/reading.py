@@ -1,28 +1,18 @@
-"""Reading files for the index: in this process when they are few, and on every core when they are many."""
+"""What the index keeps of one file, or why it is skipped."""
 
 import codecs
-import gc
-import marshal
 import os
 import re
 import stat
-import subprocess
-import sys
-import threading
-from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import NamedTuple
 
-from specproof.codemap import extract, languages, search
+from specproof.codemap import extract, languages
 from specproof.codemap.facts import EXTENSION, Facts
 from specproof.codemap.files import MAX_BYTES
 from specproof.codemap.packing import packed
 from specproof.model.secret_files import holds_secrets
 
-_WORTH_A_PROCESS = 100
-_BATCH = 32
 _VENDORED = re.compile(
     r"(^|/)(_vendor|_?vendored|third[_-]?party|node_modules|bower_components|Pods|site-packages|\.yarn)/"
     # Elsewhere, `vendor` may well be the project's own code about vendors.
@@ -50,35 +40,6 @@ class Read(NamedTuple):
     """The little that the graph of imports needs."""
     defined: Collection[str] = ()
     used: Collection[str] = ()
-    words: Any = None
-
-
-def read_all(root: str, paths: Sequence[str]) -> Iterator[tuple[str, Read]]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, len(paths) // _WORTH_A_PROCESS)
-    if workers < 2:
-        yield from ((path, read(root, path)) for path in paths)
-        return
-    # Processes of our own rather than multiprocessing's, which would import the caller's main module again.
-    own = threading.local()
-    with ExitStack() as children, ThreadPoolExecutor(workers) as pool:
-
-        def ask(batch: Sequence[str]) -> list[tuple[str, Read]]:
-            if not hasattr(own, "child"):
-                argv = [sys.executable, "-X", "utf8", "-P", "-m", __name__, root]
-                own.child = children.enter_context(
-                    subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-                )
-            own.child.stdin.write(marshal.dumps(marshal.dumps(list(batch))))
-            own.child.stdin.flush()
-            return list(zip(batch, map(Read._make, marshal.loads(marshal.load(own.child.stdout))), strict=True))
-
-        batches = (paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH))
-        # A window of batches, so that memory stays flat however far the readers are ahead.
-        window = [pool.submit(ask, batch) for batch in islice(batches, workers * 4)]
-        while window:
-            window += [pool.submit(ask, batch) for batch in islice(batches, 1)]
-            yield from window.pop(0).result()
 
 
 def read(root: str, path: str) -> Read:
@@ -107,7 +68,6 @@ def read(root: str, path: str) -> Read:
         packed(facts.plain()),
         packed(_outline(path, facts)),
         *facts.names(),
-        search.words_of(path, content, facts),
     )
 
 
@@ -138,19 +98,3 @@ def _outline(path: str, facts: Facts) -> tuple[list[tuple[object, ...]], list[st
     # Another part of a type that this file defines may be elsewhere.
     taken = mentioned if language.open_types else mentioned - offered
     return list(map(tuple, facts.imports)), sorted(offered), sorted(taken)
-
-
-def _serve(root: str) -> None:
-    # Reading makes many objects and no cycles.
-    gc.disable()
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        batch = marshal.loads(marshal.load(sys.stdin.buffer))
-        sys.stdout.buffer.write(marshal.dumps(marshal.dumps([tuple(read(root, path)) for path in batch])))
-        sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    try:
-        _serve(sys.argv[1])
-    except (KeyboardInterrupt, BrokenPipeError):
-        os._exit(1)

@@ -16,14 +16,11 @@ from specproof.codemap import passages, postings, precedents
 from specproof.codemap.description import Description, read
 from specproof.codemap.files import MAX_BYTES, title_of
 from specproof.codemap.passages import Passage
-from specproof.codemap.postings import SCHEMA, add, remove, words_of
 from specproof.codemap.terms import Sieve, counted, rarity, stretch
 
 if TYPE_CHECKING:
     from specproof.codemap.history import History
     from specproof.codemap.index import Index
-
-__all__ = ["SCHEMA", "Hit", "add", "find", "remove", "words_of"]
 
 # Fitted to the histories of flask, click and pytest. Judge a change by benchmarks/localisation.py, on other projects.
 _TEXT, _NAMES, _TITLE, _FOLDER, _PASSAGE, _ALIKE = 0.7, 0.25, 1.6, 1.0, 1.45, 0.35
@@ -48,6 +45,7 @@ class Hit(NamedTuple):
 
 
 def find(index: Index, history: History, description: str, limit: int) -> list[Hit]:
+    postings.complete(index)
     wanted = read(description)
     lengths = {index.paths[id]: length for id, length in postings.lengths(index.db).items()}
     rarities = _telling_terms(index, wanted, len(lengths))

@@ -24,7 +24,7 @@ def refresh(project: Project, paths: Sequence[str] = (), *, marks: bool = True) 
     def question(code: CodeMap) -> Data:
         index = code.index
         if paths:
-            index.refresh(lambda done, total: None, {path for path in index.known if matches_any(path, paths)})
+            index.refresh({path for path in index.known if matches_any(path, paths)})
         if marks:
             drift.remember(index, code.tests.__contains__, mapping.drift_file(project))
         skipped = sorted(path for path, file in index.known.items() if file.skipped not in ("", "vendored"))
