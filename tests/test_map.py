@@ -240,6 +240,8 @@ def test_history_and_hotspots_come_from_the_commits(shop):
     first, second, *_ = shop("map", "hotspots").data["files"]
     assert (first["file"], first["score"], first["hotspot"], second["hotspot"]) == ("shop/core.py", 3.5, True, False)
     assert "used by 20" in shop.text("map", "hotspots")
+    shop.write({"tests/test_core.py": ""})
+    assert shop("map", "impact", "shop/core.py").data["risk"]["score"] == 2.5
 
 
 def test_a_session_starts_with_what_has_drifted_since_the_map_was_made(make):

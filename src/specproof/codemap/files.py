@@ -96,6 +96,14 @@ def title_of(path: str) -> str:
     return folder.rpartition("/")[2] if title in _NAMED_BY_FOLDER else title
 
 
+def subject_of(path: str) -> tuple[str, str]:
+    """`tests/test_store.py`, `store.test.ts` and `StoreTest.java` are each about `store`, in their language."""
+    stem = title_of(path).partition(".")[0].lower()
+    stem = stem.removeprefix("test_").removesuffix("tests").removesuffix("test").removesuffix("spec").strip("_")
+    is_nameless = stem in ("", *_NAMED_BY_FOLDER)
+    return languages.of(path).family, posixpath.basename(posixpath.dirname(path)) if is_nameless else stem
+
+
 def joined(folder: str, relative: str) -> str:
     """Without `.`, `..` or a last slash. The top is ""."""
     path = posixpath.normpath(posixpath.join(folder, relative))

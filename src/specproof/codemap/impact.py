@@ -7,6 +7,7 @@ from typing import NamedTuple
 from specproof.codemap import callers, languages
 from specproof.codemap.changes import Touched
 from specproof.codemap.facts import EXTENSION, TOP, TYPES, VALUES
+from specproof.codemap.files import subject_of
 from specproof.codemap.graph import Graph
 from specproof.codemap.mentions import Mentions
 from specproof.codemap.resolve import Resolver, Symbol
@@ -125,9 +126,9 @@ class Impact:
         unasked += [path for path in self._wholly if PurePosixPath(path).name == languages.of(path).package_file]
         governed = self._graph.below(sorted(unasked))
         felt |= self._graph.dependents(governed)
-        stems = {_subject(path): path for path in change if not self._tests.is_module(path)}
+        stems = {subject_of(path): path for path in change if not self._tests.is_module(path)}
         namesakes = {
-            p: stems[_subject(p)] for p in self._graph.uses if self._tests.is_module(p) and _subject(p) in stems
+            p: stems[subject_of(p)] for p in self._graph.uses if self._tests.is_module(p) and subject_of(p) in stems
         }
         for path, steps in (felt | dict.fromkeys(namesakes, 1) | self._dependents).items():
             nearer = (used for used in self._graph.uses.get(path, ()) if self._dependents.get(used) == steps - 1)
@@ -141,10 +142,3 @@ class Impact:
         """A constant is read, not called, so calls do not show who uses it."""
         definitions = self._resolver.index.facts(path).definitions if path in self._resolver.index.indexed else ()
         return any(d.kind == "variable" and d.qualified in touched.names for d in definitions)
-
-
-def _subject(path: str) -> tuple[str, str]:
-    """`tests/test_store.py`, `store.test.ts` and `StoreTest.java` are each about `store`, in their language."""
-    stem = PurePosixPath(path).name.partition(".")[0].lower()
-    stem = stem.removeprefix("test_").removesuffix("tests").removesuffix("test").removesuffix("spec").strip("_")
-    return languages.of(path).family, PurePosixPath(path).parent.name if stem in ("", "init", "index", "mod") else stem
