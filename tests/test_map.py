@@ -80,7 +80,7 @@ def test_files_that_are_not_the_projects_own_source_are_skipped_and_counted(shop
             ".env.js": "const KEY = net('hush')",
             "latin.py": b"# caf\xe9\nnet(1)\n",
             "deep.py": "x = " + "(\n" * 20_000,
-            "broken.py": "def oops(:\n    pass\n\ndef fine():\n    net(1)\n",
+            "broken.py": "def oops(:\n    pass\n\ndef fine():\n    net(1)\n    x.()\n",
         }
     )
     (shop.root / "loop.py").symlink_to("loop.py")
@@ -185,6 +185,11 @@ WAYS_TO_BREAK_A_TEST = {
         {"shop/far.py": "from shop.rates import RATE\ndef go(): ...\n", "shop/rates.py": "RATE = 1\n"},
         ("shop/rates.py", "", None),
     ),
+    "renamed": ({"shop/far.py": "from .prices import label\ndef go(): ...\n"}, ("shop/prices.py", "label", "tag")),
+    "one letter": (
+        {"shop/far.py": "from .low import f\ndef go():\n    map(f, [])\n", "shop/low.py": "def f():\n    return 1\n"},
+        ("shop/low.py", "1", "2"),
+    ),
     "package": ({"shop/far.py": "def go(): ...\n"}, ("shop/__init__.py", "", "raise SystemExit\n")),
 }  # fmt: skip
 
@@ -196,6 +201,27 @@ def test_a_test_that_breaks_without_calling_the_change_is_near(shop, more, edit)
     path, old, new = edit
     shop.write({path: new and shop.read(path).replace(old, new)})
     assert "tests/test_far.py" in [row["file"] for row in shop("map", "tests").data["tests"] if row["near"]]
+
+
+@pytest.mark.parametrize("is_deleted", [False, True], ids=["edited", "deleted"])
+@pytest.mark.parametrize("path", ["p/price.go", "p/rate.go", "j/Rates.java"])
+def test_what_a_package_shares_without_an_import_reaches_its_tests(shop, path, is_deleted):
+    shop.write(
+        {
+            "go.mod": "module shop\n",
+            "p/price.go": "package p\nfunc price() int { return 1 }\n",
+            "p/rate.go": "package p\nconst Rate = 1\n",
+            "p/sum.go": "package p\nfunc Total() int { return run(price, Rate) }\n",
+            "p/one_test.go": "package p\nfunc TestOne() { Total() }\n",
+            "j/Rates.java": "package j;\nclass Rates {\n  static final int VAT = 1;\n}\n",
+            "j/Bill.java": "package j;\nclass Bill {\n  static int total() { return Rates.VAT; }\n}\n",
+            "j/OneTest.java": "package j;\nclass OneTest {\n  void one() { Bill.total(); }\n}\n",
+        }
+    )
+    shop.commit_all()
+    shop.write({path: None if is_deleted else shop.read(path).replace("1", "2")})
+    [test] = shop("map", "tests").data["tests"]
+    assert test["near"] and test["file"][0] == path[0]
 
 
 def test_a_name_in_a_comment_a_string_or_an_import_brings_no_test_near(shop):

@@ -36,6 +36,7 @@ def test_secret_files_are_told_from_templates_and_code():
     secret = "a/.ENV .env.local .env~ prod.env .envrc id_ed25519_work tls.key .aws/credentials a.tfstate.backup .pypirc"
     public = (
         ".env.example .env.local.sample example.env id_rsa.pub secrets.py env.ts .env/a.py keys.json credentials/a.go"
+        " id_ed25519.go id_rsa_test.go .env.d.ts .env.schema locales/en/credentials.json service-account.schema.json"
     )
     assert [path for path in f"{secret} {public}".split() if holds_secrets(path)] == secret.split()
 

@@ -9,6 +9,12 @@ SAVE = "def save(a): ...\n"
 SIZE = "class save:\n    @property\n    @logged(\n        1,\n    )\n    def size(self): ...\n"
 OVERLOADS = "@overload\ndef save(a: int): ...\n@typing.overload\ndef save(a: str): ...\n"
 UNSEEN = [
+    (
+        "go",
+        "package a\nfunc save(a, b, c int) (int, error) {}",
+        "package a\nfunc save(a int, b, c int) (n int, err error) {}",
+    ),
+    ("go", "package a\nfunc save() error {}", "package a\nfunc save() (err error) {}"),
     ("ts", "function save(o: { a: number, b: string }) {}", "function save(o: {\n a: number;\n b: string;\n}) {}"),
     ("ts", "function save(o: { a: number; b: string }) {}", "function save(o: {\n a: number\n b: string\n}) {}"),
     ("ts", "type save = 'a' | 'it\\'s'", 'type save =\n | "a"\n | "it\'s";'),

@@ -15,7 +15,7 @@ class Touched(NamedTuple):
     names: frozenset[str] = frozenset()
     """The qualified names of the definitions that were added, edited or removed."""
     is_whole: bool = False
-    """It is gone, or its imports or top-level code changed. Anything that imports it may feel that."""
+    """It, or a name that it offered, is gone, or its imports or top-level code changed. Any importer may feel that."""
 
 
 def touched(path: str, old: bytes | None, new: bytes | None) -> Touched:
@@ -24,7 +24,8 @@ def touched(path: str, old: bytes | None, new: bytes | None) -> Touched:
     facts = [extract.facts_of(path, content) for content in contents]
     before, after = map(_own_lines, contents, facts)
     names = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
-    is_whole = "" in names or new is None or _rebinds(facts, contents)
+    is_offer_lost = any("." not in name for name in before.keys() - after.keys())
+    is_whole = "" in names or new is None or is_offer_lost or _rebinds(facts, contents)
     return Touched(frozenset(names - {""}), is_whole and old is not None)
 
 

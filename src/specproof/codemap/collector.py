@@ -27,6 +27,7 @@ from specproof.codemap.language import Language
 
 _LONGEST_NAME, _LONGEST_SIGNATURE, _LONGEST_TEXT = 200, 2000, 4000
 _MOST_EXPRESSIONS = 6
+_COMMENT = re.compile(rb"(?<=\s)#.*\n")
 _LIKE_A_CALL = re.compile(rb"(?<![\w$])([\w$]++)(?:<[^()\n]{1,80}>)?\(")
 _WITH_MEMBERS = frozenset({*TYPES, EXTENSION})
 Captures = dict[str, list[Node]]
@@ -220,5 +221,5 @@ def _value_of(language: Language, code: bytes) -> str:
 @lru_cache(maxsize=1 << 14)
 def _called(callee: bytes) -> tuple[str, str]:
     """The name and the receiver."""
-    receiver, _, name = callee.decode("utf-8", "replace").rpartition(".")
-    return name.split()[-1], receiver and expressions.of_value(receiver.rstrip(" \t\n\\"))
+    receiver, _, name = _COMMENT.sub(b"\n", callee).decode("utf-8", "replace").rpartition(".")
+    return name.strip(" \t\n\\") or UNKNOWN, receiver and expressions.of_value(receiver.rstrip(" \t\n\\"))

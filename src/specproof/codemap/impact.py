@@ -34,6 +34,7 @@ class Impact:
     def __init__(self, resolver: Resolver, graph: Graph, tests: TestFiles, change: Mapping[str, Touched]) -> None:
         self._resolver, self._graph, self._tests = resolver, graph, tests
         self._mentions = Mentions(resolver)
+        self._families = {languages.of(path).family for path in change}
         self._orphans = {user: path for path in change if path not in graph.uses for user in graph.naming(path)}
         """The files that import a deleted one. The graph, which is of what is there, has no edge for them."""
         self._dependents = graph.dependents([*change, *self._orphans])
@@ -90,11 +91,11 @@ class Impact:
                 yield from resolver.type_of(target)
 
     def _other_users(self, name: str, targets: list[Symbol], steps: int) -> Iterator[Symbol]:
-        """Whatever holds a function or derives from a type runs it too."""
-        defined = [symbol for symbol in targets if self._resolver.definition(symbol).kind not in VALUES]
-        files = self._mentions.files(name) & self._dependents.keys() if defined else ()
+        """Whatever holds a function, reads a value or derives from a type depends on it too."""
+        files = {file for file in self._mentions.files(name) if languages.of(file).family in self._families}
+        files &= self._dependents.keys() if len(files) > _MOST_FILES_USING else files
         for file in sorted(files) if len(files) <= _MOST_FILES_USING else ():
-            for scope in sorted(self._mentions.scopes(file, name, defined)):
+            for scope in sorted(self._mentions.scopes(file, name, targets)):
                 yield from self._reach(file, scope, Reach(steps, USES, name))
 
     def _reach(self, file: str, scope: int, reach: Reach) -> list[Symbol]:

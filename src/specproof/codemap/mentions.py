@@ -12,7 +12,7 @@ from tree_sitter import Node
 from specproof.codemap import expressions, extract, postings, terms
 from specproof.codemap.callers import includes
 from specproof.codemap.facts import scope_at
-from specproof.codemap.resolve import Resolver, Symbol
+from specproof.codemap.resolve import Module, Resolver, Symbol
 
 _IMPORT = re.compile(r"import|^use_|using_|namespace_use|export_(clause|specifier)")
 _CHAIN_BACKWARDS = re.compile(rb"(?:[\w$]|(?:\.|::|>-)(?=\w))+")
@@ -28,10 +28,11 @@ class Mentions:
     def files(self, name: str) -> set[str]:
         """At least those that hold the name."""
         whole = terms.terms_of(name.encode())[-1:]
-        return {self._index.paths[each.file] for term in whole for each in postings.holding(self._index.db, term)}
+        holding = postings.holding(self._index.db, whole[0]) if whole else None
+        return set(self._index.indexed) if holding is None else {self._index.paths[each.file] for each in holding}
 
     def scopes(self, path: str, name: str, targets: Sequence[Symbol]) -> set[int]:
-        """Those in which the name surely means one of these."""
+        """Those in which the name surely means one of these or, if it is no longer defined, nothing else."""
         facts, wanted = self._index.facts(path), {symbol[:2] for symbol in targets}
         known = {line for line, _, _ in facts.calls.get(name, ())}
         known |= {definition.line for definition in facts.definitions if definition.name == name}
@@ -45,9 +46,13 @@ class Mentions:
             if line in known or (scope := scope_at(facts.definitions, line)) in scopes:
                 continue
             before = _CHAIN_BACKWARDS.match(content[max(start - _LONGEST_CHAIN, 0) : start][::-1])
-            chain = (before[0][::-1] if before else b"") + found[0]
-            meant = self._resolver.evaluate(path, scope, expressions.of_value(chain.decode("utf-8", "replace")))
-            if includes(meant, wanted) and _is_use(self._parsed(path, content).descendant_for_byte_range(start, end)):
+            chain = expressions.of_value(((before[0][::-1] if before else b"") + found[0]).decode("utf-8", "replace"))
+            receiver, _, last = chain.rpartition(".")
+            meant = self._resolver.callee(path, scope, receiver, last)
+            is_meant = (
+                includes(meant, wanted) if wanted else last == name and all(isinstance(each, Module) for each in meant)
+            )
+            if is_meant and _is_use(self._parsed(path, content).descendant_for_byte_range(start, end)):
                 scopes.add(scope)
         return scopes
 

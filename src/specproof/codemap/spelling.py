@@ -21,6 +21,8 @@ _UNSEEN = {
 """Patterns over tokens that are joined by spaces, by the language's family."""
 _LAST_SEPARATOR = r" [,;](?= [)\]}>]|$)"
 _LONE_PARAMETER = re.compile(r"\( ([\w$]+) \)(?= =>|$)")
+_GO_SHARED_TYPE = re.compile(r"(?<=[(,] )(\w+) (?=(?:, \w+ )+(?![,).])([^,()]+) [,)])")
+_GO_RESULT_NAME = re.compile(r"(?<=[(,] )(?!chan |func |map )\w+ (?=[\w*]|\[ \])")
 _FUNCTION_VALUE = re.compile(r"[=:] (async )?(function (?:\* )?)?(?=[(<]|[\w$]+$)")
 
 
@@ -44,12 +46,15 @@ def parts(family: str, name: str, signature: str) -> Parts:
         keywords, rest = f"{keywords}{value[1] or ''}{value[2] or ''}", rest[value.end() :]
     tokens = rest.split()
     end = next((last + 1 for _, last, _ in sorted(_round_brackets(tokens))), len(tokens))
-    parameters = " ".join(tokens[:end])
+    parameters, result = " ".join(tokens[:end]), " ".join(tokens[end:])
     if family == "JavaScript":
         parameters = _LONE_PARAMETER.sub(r"\1", parameters)
     elif family == "Python" and (keywords, parameters) == ("class ", "( )"):
         parameters = ""
-    return Parts(keywords.strip(), parameters, " ".join(tokens[end:]))
+    elif family == "Go":
+        parameters, result = (_GO_SHARED_TYPE.sub(r"\1 \2 ", each) for each in (parameters, result))
+        result = re.sub(r"^\( ([^,]*) \)$", r"\1", _GO_RESULT_NAME.sub("", result))
+    return Parts(keywords.strip(), parameters, result)
 
 
 def _plain(family: str, signature: str) -> str:

@@ -5,7 +5,7 @@ import re
 _SECRET = re.compile(
     r"""/(?:
         \.env(?:rc)?(?:[._-][^/]*)? | \.dev\.vars(?:\.[^/]*)? | \.flaskenv
-      | (?:id_|ssh_host_)(?:rsa|dsa|ecdsa|ed25519)[^/]*
+      | (?:id_|ssh_host_)(?:rsa|dsa|ecdsa|ed25519)[^/.]*(?:\.txt)?
       | [._]netrc | \.(?:npmrc|yarnrc(?:\.yml)?|pypirc|pgpass|my\.cnf|htpasswd|git-credentials|dockercfg|s3cfg|boto)
       | \.vault[_-](?:token|pass(?:word)?)(?:\.txt)? | kubeconfig | \.kube/config | \.docker/config\.json
       | \.?(?:secrets?|credentials)(?:\.(?:json|ya?ml|toml|ini|xml|txt|properties))?
@@ -14,7 +14,10 @@ _SECRET = re.compile(
     )(?:~|\.(?:bak|backup|old|orig|local))?$""",
     re.VERBOSE,
 )
-_PUBLIC = re.compile(r"[._-](?:example|sample|template|tmpl|dist|pub)$|/\.?(?:example|sample|template)\.[^/]*$")
+_PUBLIC = re.compile(
+    r"[._-](?:example|sample|template|tmpl|dist|pub|d\.ts|schema(?:\.json)?)$|/\.?(?:example|sample|template)\.[^/]*$"
+    r"|/(?:locales?|i18n|translations)/.*\.(?:json|ya?ml|xml|properties)$"
+)
 
 
 def holds_secrets(path: str) -> bool:

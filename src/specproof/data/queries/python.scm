@@ -8,6 +8,8 @@
 [(import_statement) (import_from_statement)] @import
 
 (call function: [(identifier) (attribute)] @callee)
+; The grammar reads `[*f()]` as a call of `*f`.
+(call function: [(list_splat [(identifier) (attribute)] @callee) (parenthesized_expression [(identifier) (attribute)] @callee)])
 (decorator [(identifier) (attribute)] @callee)
 
 (parameters (identifier) @variable.parameter)
