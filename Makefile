@@ -28,6 +28,7 @@ benchmarks: $(READY)
 	.venv/bin/python benchmarks/submit.py
 	.venv/bin/python benchmarks/living_spec.py
 	.venv/bin/python benchmarks/code_map.py
+	.venv/bin/python benchmarks/patterns.py
 
 docs: $(READY)
 	.venv/bin/python docs/make_reference.py > docs/reference.md

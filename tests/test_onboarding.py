@@ -2,12 +2,9 @@
 
 import json
 import re
-import time
 
 import pytest
 from markdown_it import MarkdownIt
-
-from specproof.codemap.survey import catalogue
 
 SECRET = "hunter2hunter2"
 SHOP = {
@@ -169,15 +166,6 @@ def test_an_export_replaces_only_what_it_wrote(shop):
     shop.replace("out/data.md", "refunds", "my note")
     shop("map", "onboard", "--export", "out", exit=1)
     assert "my note" in shop.read("out/data.md")
-
-
-def test_no_pattern_slows_down_on_repetitive_text():
-    patterns = [each for kind in catalogue.tables()["patterns"].values() for each in kind if "match" in each]
-    for pattern, key in ((each, key) for each in patterns for key in ("match", "prefix", "mount") if key in each):
-        expression, started = catalogue.compiled(pattern[key]), time.process_time()
-        for unit in ("a", " ", "\n", pattern["needs"].split()[0], "r=APIRouter(", "a.use(", "fetch('/'+("):
-            expression.findall(unit * (20_000 // len(unit)))
-        assert time.process_time() - started < 0.5, pattern
 
 
 PREFIXED = {
