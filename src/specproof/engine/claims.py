@@ -140,7 +140,8 @@ def edited_since(project: Project, board: Board, claim: Claim) -> list[Problem]:
 def as_approved(project: Project, board: Board, claim: Claim, *, amendments: bool = True) -> Claim:
     """The claim with what a person has waived or amended since."""
     change = _change(project, board, claim)
-    return _under_present_terms(project, board, claim) if change in ("eased", "amended" * amendments) else claim
+    is_taken_up = change == "eased" or (change == "amended" and amendments)
+    return _under_present_terms(project, board, claim) if is_taken_up else claim
 
 
 def refrozen(project: Project, board: Board, id: str) -> dict[str, ClaimEdit]:
