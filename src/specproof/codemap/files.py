@@ -48,13 +48,7 @@ class Files:
         return self._by_folder.get(folder, [])
 
     def text(self, path: str) -> str:
-        """Empty for one that is missing, is no plain file, or is too large."""
-        try:
-            status = (self.root / path).lstat()
-            is_usable = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_BYTES
-            return (self.root / path).read_text("utf-8-sig", "replace") if is_usable else ""
-        except OSError:
-            return ""
+        return text_in(self.root / path)
 
     def remember(self, key: object, work_out: Callable[[], T]) -> T:
         """For the length of one command."""
@@ -83,6 +77,16 @@ class Files:
         for path, package in self._packages.items():
             by_package.setdefault(package, []).append(path)
         return by_package
+
+
+def text_in(file: Path) -> str:
+    """Empty for one that is missing, is no plain file, or is too large."""
+    try:
+        status = file.lstat()
+        is_usable = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_BYTES
+        return file.read_text("utf-8-sig", "replace") if is_usable else ""
+    except OSError:
+        return ""
 
 
 def folder_of(path: str) -> str:

@@ -1,6 +1,7 @@
 """What a change may reach: through calls as far as they can be followed, and through imports beyond that."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -33,7 +34,6 @@ class Reach(NamedTuple):
 class Impact:
     def __init__(self, resolver: Resolver, graph: Graph, tests: TestFiles, change: Mapping[str, Touched]) -> None:
         self._resolver, self._graph, self._tests = resolver, graph, tests
-        self._mentions = Mentions(resolver)
         self._families = {languages.of(path).family for path in change}
         self._orphans = {user: path for path in change if path not in graph.uses for user in graph.naming(path)}
         """The files that import a deleted one. The graph, which is of what is there, has no edge for them."""
@@ -52,6 +52,11 @@ class Impact:
             return not reach.is_near, reach.how in (IMPORTS, NAMESAKE, UNDER), reach.steps, reach.how != CALLS, path
 
         return [(path, self.files[path]) for path in sorted(self.files, key=distance)]
+
+    @cached_property
+    def _mentions(self) -> Mentions:
+        """It needs the words of every file, which a change to no definition should not wait for."""
+        return Mentions(self._resolver)
 
     def _follow_calls(self, change: Mapping[str, Touched]) -> None:
         resolver = self._resolver

@@ -37,7 +37,7 @@ class Mentions:
         known = {line for line, _, _ in facts.calls.get(name, ())}
         known |= {definition.line for definition in facts.definitions if definition.name == name}
         spellings = {name, *(each.local for each in facts.imports if each.name == name and each.local.isidentifier())}
-        content = extract.plain(self._index.files.text(path).encode())
+        content = self._index.files.text(path).encode()
         word = "|".join(map(re.escape, sorted(spellings))).encode()
         line, counted, scopes = 1, 0, set[int]()
         for found in re.finditer(rb"(?:%b)(?![\w(])" % word, content):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from specproof.codemap import cores
-from specproof.codemap.files import Files, title_of
+from specproof.codemap.files import text_in, title_of
 from specproof.codemap.packing import packed, unpacked
 from specproof.codemap.terms import counted
 
@@ -54,7 +54,7 @@ def words_of(root: str, path: str, defined: str) -> tuple[int, str]:
     """A file's number of terms, and its entries."""
     places = dict.fromkeys(counted(path.rpartition("/")[0]), FOLDER)
     places |= {term: places.get(term, 0) | TITLE for term in counted(title_of(path))}
-    text, names = counted(Files(Path(root), (), {}).text(path)), counted(defined)
+    text, names = counted(text_in(Path(root, path))), counted(defined)
     length = sum(text.values())
     entries = [f"{term}.{text.pop(term, 0)}.{names.get(term, 0)}.{places.get(term, 0)}" for term in names | places]
     entries += [f"{term}.{times}.0.0" for term, times in text.items()]
