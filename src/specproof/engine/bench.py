@@ -5,7 +5,7 @@ is laid out in a workspace. Whoever uses a bench holds the verification lock.
 """
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -105,13 +105,23 @@ class Bench:
             report = failure.report
         return self._remember(tree, command, only, replace(report, in_workspace=True))
 
-    def run_command(self, tree: str, command: str, *, reuse: Reuse = "passing") -> Report:
+    def run_command(
+        self,
+        tree: str,
+        command: str,
+        *,
+        component: str | None = None,
+        reuse: Reuse = "passing",
+        read: Callable[[Place, Report], Report] = lambda place, report: report,
+    ) -> Report:
+        """`read` adds what the command printed or wrote, while that is still there."""
         if known := self._recall(tree, f"!{command}", "anywhere", None, reuse):
             return known
         in_checkout = self._runs_in_checkout(tree, "anywhere")
         try:
             place = self.toolchain.in_checkout() if in_checkout else self.prepare(self._workspace, tree)
-            report = self._command(place, command, f"Running {command}")
+            place = place._replace(folder=self.config.parts()[component or ""].root)
+            report = read(place, self._command(place, command, f"Running {command}"))
         except SetupFailed as failure:
             report = failure.report
         return self._remember(tree, f"!{command}", None, replace(report, in_workspace=not in_checkout))
@@ -214,7 +224,7 @@ class Bench:
         return not edited and all(path in self._recorded or matches_any(path, self.copies) for path in own)
 
     def _key(self, tree: str, check: str, in_workspace: bool, only: Collection[str] | None) -> str:
-        return f"report:{digest(tree, check, in_workspace, only and sorted(only), self._conditions)}"
+        return f"run:{digest(tree, check, in_workspace, only and sorted(only), self._conditions)}"
 
     def _recall(self, tree: str, check: str, where: Where, only: Collection[str] | None, reuse: Reuse) -> Report | None:
         places = {"anywhere": (False, True), "checkout": (False,), "workspace": (True,)}[where]

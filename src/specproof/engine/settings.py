@@ -10,7 +10,7 @@ import msgspec
 from specproof.engine import overview, people
 from specproof.engine.project import Project
 from specproof.model.board import Board
-from specproof.model.config import SETTINGS, Config
+from specproof.model.config import SETTINGS, Config, generic
 from specproof.model.operation import Edit, Operation
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.records import Policy
@@ -39,19 +39,21 @@ def unapproved(project: Project, board: Board, config: Config) -> list[Problem]:
 def policy_changes(project: Project, board: Board, config: Config) -> list[Data]:
     latest = board.latest("policy")
     # A setting that is newer than the approval was approved at its default.
-    before = Config().policy() | project.record(latest, Policy).settings if latest else {}
-    return [
-        {"key": key, "approved": before.get(key), "now": now}
-        for key, now in config.policy().items()
-        if before.get(key) != now
-    ]
+    before = project.record(latest, Policy).settings if latest else {}
+    keys = dict.fromkeys([*config.policy(), *(key for key in before if generic(key) in SETTINGS)])
+    changes = (
+        {"key": key, "approved": before.get(key, Config().get(key) if latest else None), "now": config.get(key)}
+        for key in keys
+    )
+    return [change for change in changes if change["approved"] != change["now"]]
 
 
 def show(project: Project, keys: tuple[str, ...] = ()) -> Outcome:
     config, board = config_file.load(project.layout), project.board()
     personal = Personal(project.layout)
-    values = {key: config.get(key) for key in SETTINGS} | {key: personal.get(key) for key in CHOICES}
-    data = {"settings": {key: values[_known(key)] for key in keys} or values, "file": CONFIG}
+    named = {key: _known(key) for key in keys or (*config.keys(), *CHOICES)}
+    values = {typed: personal.get(key) if key in CHOICES else config.get(key) for typed, key in named.items()}
+    data = {"settings": values, "file": CONFIG}
     waiting = unapproved(project, board, config)
     return Outcome(data, APPROVE if waiting else overview.next_step(board), warnings=waiting)
 
@@ -118,6 +120,8 @@ def checked_choice(project: Project, key: str, text: str | None) -> str | None:
 
 def _known(key: str) -> str:
     known = [*SETTINGS, *CHOICES]
+    if key.strip().startswith("components.") and generic(key.strip()) in known:
+        return key.strip()
     if key.strip().lower() not in known:
         close = difflib.get_close_matches(key.lower(), known, 1) or [name for name in known if key.lower() in name]
         raise refuse(

@@ -4,6 +4,9 @@ import re
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
+from msgspec.structs import asdict, replace
+
+from specproof.model.scope import clean_path
 
 Seconds = Annotated[float, Meta(gt=0, le=7 * 24 * 3600)]
 
@@ -36,6 +39,19 @@ class CheckSettings(Struct, frozen=True):
     types: str = ""
     lint: str = ""
     build: str = ""
+    schema: str = ""
+    coverage: str = ""
+    bundle: tuple[str, ...] = ()
+    bundle_limit: Annotated[int, Meta(ge=0)] = 0
+
+
+class Component(CheckSettings, frozen=True):
+    """A part of the project with checks of its own. They run in its root."""
+
+    root: str = ""
+    needs: tuple[str, ...] = ()
+    test: str = ""
+    setup: str = ""
 
 
 class TraceSettings(Struct, frozen=True):
@@ -64,7 +80,9 @@ class MapSettings(Struct, frozen=True):
     siblings: tuple[str, ...] = ()
 
 
-COMMAND_GATES = CheckSettings.__struct_fields__
+COMMAND_GATES = ("types", "lint", "build", "schema")
+ROOT = ""
+"""The name of the component that `[test]`, `[workspace]` and `[check]` describe."""
 PLACEHOLDERS = {"rules.commit": ("type", "title", "id"), "rules.branch": ("id", "slug")}
 
 
@@ -80,16 +98,47 @@ class Config(Struct, frozen=True):
     context: ContextSettings = ContextSettings()
     rules: RuleSettings = RuleSettings()
     map: MapSettings = MapSettings()
+    components: dict[str, Component] = {}
+
+    def parts(self) -> dict[str, Component]:
+        """Every component, the project's root first. Each root is "" or ends in a slash."""
+        own = Component(**asdict(self.check), test=self.test.command, setup=self.workspace.setup)
+        named = {name: replace(part, root=_folder(part.root or name)) for name, part in self.components.items()}
+        return {ROOT: own} | named
+
+    def keys(self) -> list[str]:
+        named = [f"components.{name}.{field}" for name in self.components for field in Component.__struct_fields__]
+        return [*(key for key in SETTINGS if "NAME" not in key), *named]
 
     def get(self, key: str) -> Any:
         section, _, name = key.rpartition(".")
-        value = getattr(getattr(self, section) if section else self, name)
+        if section.startswith("components."):
+            value = getattr(self.components.get(section.partition(".")[2], Component()), name)
+        else:
+            value = getattr(getattr(self, section) if section else self, name)
         if isinstance(value, float) and value.is_integer():
             return int(value)
         return list(value) if isinstance(value, tuple) else value
 
     def policy(self) -> dict[str, str | int | float | list[str]]:
-        return {key: self.get(key) for key, setting in SETTINGS.items() if setting.is_policy}
+        return {key: self.get(key) for key in self.keys() if SETTINGS[generic(key)].is_policy}
+
+
+def key_of(component: str, field: str) -> str:
+    """The setting that holds a field of a component."""
+    if component != ROOT:
+        return f"components.{component}.{field}"
+    return {"test": "test.command", "setup": "workspace.setup"}.get(field, f"check.{field}")
+
+
+def generic(key: str) -> str:
+    """The key as `SETTINGS` spells it."""
+    return re.sub(r"^components\.[\w-]+\.", "components.NAME.", key)
+
+
+def _folder(typed: str) -> str:
+    path = clean_path(typed).rstrip("/")
+    return "" if path in ("", ".") else f"{path}/"
 
 
 def filled(pattern: str, **values: str) -> str:
@@ -119,6 +168,15 @@ SETTINGS = {
     "check.types": Setting("The type check, which must succeed to ship.", True),
     "check.lint": Setting("The linter, which must succeed to ship.", True),
     "check.build": Setting("The build, which must succeed to ship.", True),
+    "check.schema": Setting("Fails when the models and the migrations disagree.", True),
+    "check.coverage": Setting("Runs the tests and writes a coverage report.", True),
+    "check.bundle": Setting("The built files whose size is measured.", True),
+    "check.bundle_limit": Setting("The most kilobytes that they may take. 0: no limit.", True),
+    "components.NAME.root": Setting("The component's folder, where its commands run. Empty: NAME.", True),
+    "components.NAME.needs": Setting("Components whose changes rerun this one's checks, beyond those it names.", True),
+    "components.NAME.test": Setting("As `test.command`. Empty: no tests.", True),
+    "components.NAME.setup": Setting("As `workspace.setup`, which runs first.", True),
+    **{f"components.NAME.{field}": Setting(f"As `check.{field}`.", True) for field in CheckSettings.__struct_fields__},
     "trace.mode": Setting("Below the threshold, `warn` or `block` a ship. `strict` also blocks on any drop.", True),
     "trace.threshold": Setting("The percentage of source files that should trace to a criterion.", True),
     "trace.ignore": Setting("Files and folders that hold no business logic.", True),

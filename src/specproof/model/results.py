@@ -7,6 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 Verdict = Literal["passed", "failed", "skipped", "xfailed", "unloadable", "unfinished"]
+# The run shows nothing: it hung, printed without end, had no runner, left no complete report, or left a cut one.
+Trouble = Literal["", "timeout", "flood", "missing", "incomplete", "cut"]
 FAILING = ("failed", "unloadable", "unfinished")
 SKIPPING = ("skipped", "xfailed")
 
@@ -27,17 +29,28 @@ class Result(Struct, frozen=True, array_like=True):
 
 
 class Report(Struct, frozen=True, dict=True):
-    source: Literal["pytest", "junit", "exit code", "nothing"]
+    source: str
+    """The runner or the format that named the tests; else "exit code", or "nothing" if nothing ran."""
     tests: dict[str, Result] = {}
     modules: dict[str, Result] = {}
     """Files and classes that could not be loaded, or were skipped as a whole."""
     exit_code: int = 0
-    trouble: Literal["", "timeout", "incomplete"] = ""
+    trouble: Trouble = ""
     output: str = ""
     in_workspace: bool = False
     partial: bool = False
     files: tuple[str, ...] = ()
     """The test files, which stand in for the tests where all we have is an exit code."""
+    fails_outside_tests: bool = False
+    """The command failed and no named test did: a coverage floor, or a later step of a script."""
+    flaky: tuple[str, ...] = ()
+    """Tests that both failed and passed on this code."""
+    rewritten: tuple[str, ...] = ()
+    """Source files that the command changed."""
+
+    @property
+    def names_tests(self) -> bool:
+        return self.source not in ("exit code", "nothing")
 
     def result_of(self, test: str) -> Result | None:
         if test in self.tests:
@@ -64,13 +77,6 @@ class Report(Struct, frozen=True, dict=True):
 
     def failures(self) -> dict[str, Result]:
         return {test: result for test, result in self.everything().items() if result.verdict in FAILING}
-
-    @property
-    def fails_outside_tests(self) -> bool:
-        """The command failed and no named test did: a coverage floor, or a later step of a script."""
-        # Our plugin keeps failed tests out of pytest's exit code.
-        is_explained = {"pytest": self.partial or not self.tests, "junit": bool(self.failures())}
-        return bool(self.exit_code) and not is_explained.get(self.source, False)
 
     def counts(self) -> dict[str, int]:
         verdicts: Counter[str] = Counter(result.verdict for result in self.everything().values())

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from specproof.model import formats, shell_text, toml_text
-from specproof.model.config import COMMAND_GATES, PLACEHOLDERS, SETTINGS, Config
+from specproof.model.config import COMMAND_GATES, PLACEHOLDERS, ROOT, SETTINGS, Component, Config, key_of
 from specproof.model.problems import Malformed, Refusal
 from specproof.model.scope import clean_path
 from specproof.store import text
@@ -49,15 +49,25 @@ def parse(content: str) -> Config:
 
 
 def faults(config: Config) -> Iterator[tuple[str, str]]:
-    for key in ("test.command", *(f"check.{gate}" for gate in COMMAND_GATES)):
+    for name, component in config.components.items():
+        if not re.fullmatch(r"[\w-]+", name):
+            yield name, f"a component's name is letters, digits, - and _, unlike {name!r}; give its folder as `root`"
+            return
+        for unknown in set(component.needs) - config.components.keys():
+            yield key_of(name, "needs"), f"{key_of(name, 'needs')}: there is no component {unknown!r}"
+    names = (ROOT, *config.components)
+    for key in (key_of(name, field) for name in names for field in ("test", *COMMAND_GATES)):
         if why := shell_text.masking(config.get(key)):
             yield key, f"{key} cannot be trusted to fail: {why}"
     for key, known in PLACEHOLDERS.items():
         used = set(re.findall(r"\{([^{}]*)\}", config.get(key)))
         if not used or not used <= set(known):
             yield key, f"{key} needs one or more of {', '.join(f'{{{name}}}' for name in known)}, and no others"
-    for key in ("test.paths", "workspace.copy", "trace.ignore"):
-        for path in config.get(key):
+    paths = {key: config.get(key) for key in ("test.paths", "workspace.copy", "trace.ignore")}
+    paths |= {key_of(name, "bundle"): config.get(key_of(name, "bundle")) for name in names}
+    paths |= {key_of(name, "root"): [part.root or name] for name, part in config.components.items()}
+    for key, typed in paths.items():
+        for path in typed:
             try:
                 clean_path(path)
             except ValueError as error:
@@ -69,8 +79,10 @@ def edit(content: str, values: Mapping[str, Any]) -> str:
 
     document: Any = tomlkit.parse(content.removeprefix(_BOM))
     for key, value in values.items():
-        section, _, name = key.rpartition(".")
-        table = document.setdefault(section, tomlkit.table()) if section else document
+        *sections, name = key.split(".")
+        table = document
+        for section in sections:
+            table = table.setdefault(section, tomlkit.table(is_super_table=section != sections[-1]))
         table[name] = value
     edited = tomlkit.dumps(document)
     if "\r\n" in content and "\n" not in content.replace("\r\n", ""):
@@ -80,10 +92,20 @@ def edit(content: str, values: Mapping[str, Any]) -> str:
 
 def _misspellings(raw: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Unknown keys are kept and ignored, but one that was surely meant for a setting would be lost in silence."""
+    components = raw.get("components")
+    for name, fields in components.items() if isinstance(components, dict) else ():
+        for field in fields.keys() - Component.__struct_fields__ if isinstance(fields, dict) else ():
+            yield key_of(name, field), f"a component has no `{field}`, only {', '.join(Component.__struct_fields__)}"
     for name, value in raw.items():
+        if name.lower() == "component":
+            yield name, "did you mean [components.NAME]?"
         for key in [f"{name}.{inner}" for inner in value] if isinstance(value, dict) else [name]:
-            close = [] if key in SETTINGS else difflib.get_close_matches(key.lower(), SETTINGS, 1, 0.9)
-            misplaced = [known for known in SETTINGS if known.endswith(f".{key}")]
+            close = (
+                []
+                if key in SETTINGS or name == "components"
+                else difflib.get_close_matches(key.lower(), SETTINGS, 1, 0.9)
+            )
+            misplaced = [known for known in SETTINGS if known.endswith(f".{key}") and "NAME" not in known]
             if meant := close or misplaced:
                 section, _, setting = meant[0].rpartition(".")
                 yield (

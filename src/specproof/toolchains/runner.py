@@ -25,6 +25,13 @@ class Place(NamedTuple):
     translate: Callable[[str], str]
     """Points a command's paths at this place."""
     has_python: bool
+    folder: str = ""
+    """The component's root, where commands run: "" or "some/folder/". Test ids and paths still start at `root`."""
+
+    @property
+    def log(self) -> Path:
+        """All that the last command printed."""
+        return self.scratch / "output.log"
 
 
 class Ran(NamedTuple):
@@ -38,23 +45,26 @@ class Ran(NamedTuple):
 def run_command(
     place: Place, command: str, timeout: float, *, env: Mapping[str, str] | None = None, watch: Callable[[], None]
 ) -> Report:
-    log = place.scratch / "output.log"
     argv = processes.shell(place.translate(command))
     done = processes.run(
         argv,
-        cwd=place.root,
+        cwd=place.root / place.folder,
         env={**place.env, **(env or {})},
-        log=log,
+        log=place.log,
         timeout=timeout,
         owner=place.scratch,
         watch=watch,
     )
-    output = _COLOUR.sub("", files.tail(log)).replace(f"{place.root}/", "")
+    output = _COLOUR.sub("", files.tail(place.log)).replace(f"{place.root}/", "")
     result = Result(
         "unfinished" if done.timed_out else "failed" if done.exit_code else "passed", cause=str(done.exit_code)
     )
-    trouble = "timeout" if done.timed_out else ""
-    return Report("exit code", {WHOLE_SUITE: result}, exit_code=done.exit_code, trouble=trouble, output=output)  # type: ignore[arg-type]
+    report = Report("exit code", {WHOLE_SUITE: result}, {}, done.exit_code, "", output)
+    if done.timed_out:
+        report = replace(
+            report, trouble="flood" if place.log.stat().st_size >= processes.MAX_OUTPUT_BYTES else "timeout"
+        )
+    return replace(report, fails_outside_tests=bool(done.exit_code))
 
 
 def run_tests(
@@ -93,9 +103,15 @@ def run_tests(
         report = replace(
             report, source="pytest", tests=events.tests, modules=events.modules, trouble=trouble, partial=partial
         )
+        # Our plugin keeps failed tests out of pytest's exit code.
+        is_explained = partial or not events.tests
     elif written:
         cases = junit.read(written, place.root)
         report = replace(
             report, source="junit", tests=cases or {}, trouble=incomplete if cases is None else report.trouble
         )
+        is_explained = bool(report.failures())
+    else:
+        is_explained = False
+    report = replace(report, fails_outside_tests=bool(report.exit_code) and not is_explained)
     return Ran(report, written, events.conftests, events.foreign)
