@@ -200,7 +200,7 @@ def test_product_code_with_a_test_like_name_is_not_a_test():
 def test_a_missing_runner_is_no_pass(make):
     project = make({"tests/test_add.py": TEST_ADD}, "--test", "no-such-runner")
     project.write({"calc.py": FIXED})
-    assert "not found" in project("submit", "-m", "tidy", exit=1).about("tests.failing")
+    assert "not found" in project("submit", "-m", "tidy", exit=1).about("toolchain.broken")
     project.new()
     assert "toolchain.broken" in project("run", "--worker-cmd", project.worker({}), exit=1).codes
     assert project.calls() == []

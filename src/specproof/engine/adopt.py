@@ -163,7 +163,7 @@ def _examine(bench: Bench, report: Report, criterion: Criterion, selectors: Sequ
         if is_absent:
             return _Finding(criterion, "fails", "it has no test, and its paths do not exist")
         return _Finding(criterion, "unclear", "no test is linked, and a file proves nothing")
-    if report.source not in ("pytest", "junit"):
+    if not report.names_tests:
         return _Finding(criterion, "unclear", "the test command names no single test")
     tests: list[str] = []
     for selector in selectors:

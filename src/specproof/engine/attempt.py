@@ -1,20 +1,21 @@
 """One try of a headless worker: lay out its folder, give it the packet, and read back what it did."""
 
 import os
-import re
 import time
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from specproof.engine import packet, soundness
-from specproof.engine.bench import Bench, SetupFailed
+from specproof.engine.bench import Bench
 from specproof.engine.project import Project
+from specproof.engine.rig import SetupFailed
+from specproof.model import regression
 from specproof.model.card import IN_PLACE
 from specproof.model.claim import Answer, Claim
-from specproof.model.config import Config
+from specproof.model.config import ROOT, Config
 from specproof.model.problems import Malformed, Problem, Refusal, listing
-from specproof.model.results import Report
+from specproof.model.results import Report, merged
 from specproof.model.test_files import is_test_module
 from specproof.store import claims, documents
 from specproof.store.layout import CONFIG, FOLDER
@@ -25,7 +26,6 @@ from specproof.workers.contract import Assignment, Ending, Worker
 
 MAX_RESULT_BYTES = 1024 * 1024
 _SAMPLED_FILES = 3
-_NO_RUNNER = re.compile(r"No module named pytest|bash: (line \d+: )?[\w.-]+: command not found")
 
 
 def work(project: Project, config: Config, claim: Claim, worker: Worker, workspace: Workspace) -> Claim:
@@ -90,20 +90,19 @@ def _hand_out(project: Project, config: Config, claim: Claim, workspace: Workspa
     intent = trees.subtree(bench.checkout.whole, FOLDER)
     vacate(project, workspace)
     laid_out, committed = (trees.with_subtree(tree, FOLDER, intent) for tree in (start, claim.origin.tree))
+    bench.lay_out(workspace, laid_out, ticket=id, committed=committed)
     try:
-        place = bench.prepare(workspace, laid_out, ticket=id, committed=committed)
+        place = bench.set_up(workspace, laid_out)
     except SetupFailed as failure:
         if not claim.work:
             raise soundness.setup_failed(failure.report) from None
         # The last try broke the set-up, and this one is to mend it.
-        place = bench.toolchain.in_workspace(workspace, renew=False)
+        place = bench.rigs[ROOT].toolchain.in_workspace(workspace, renew=False)
     result = workspace.home / "exchange" / "result.json"
     files.remove_tree(result.parent)
     result.parent.mkdir()
     folder = _unused(folder_of(project, id), "try")
-    text = packet.for_worker(
-        project, project.board(), config, bench.toolchain.command, claim, list(baseline.failures()), result
-    )
+    text = packet.for_worker(project, project.board(), config, bench.commands, claim, list(baseline.failures()), result)
     files.write(folder / "packet.md", text.encode("utf-8", "replace"))
     env = {
         "SPECPROOF_TICKET": id,
@@ -134,16 +133,16 @@ def _preflight(project: Project, config: Config, start: str) -> tuple[Bench, Rep
     """Found now, a workspace that lacks something costs no tokens."""
     with project.verifying():
         bench = Bench(project, config, None, start)
-        if bench.is_slow:
-            # A few files show whether the workspace works. The landing looks again at those that matter.
-            bench.selection = set(sorted(filter(is_test_module, bench.paths))[:_SAMPLED_FILES]) or None
-        baseline = bench.run(bench.checkout.source, "before the change", where="workspace", reuse="any")
-        soundness.confirm(bench, [baseline], trusted=bench.evidence())
-    if baseline.exit_code and _NO_RUNNER.search(baseline.output):
-        message = "the test runner is missing, so no work could pass"
-        mend = "install it in the project's environment, or: specproof config test.command=COMMAND"
-        raise Refusal(Problem("toolchain.broken", message, mend, baseline.output))
-    return bench, baseline
+        reports = []
+        for rig in bench.tested:
+            if rig.is_slow:
+                # A few files show whether the workspace works. The landing looks again at those that matter.
+                rig.selection = set(sorted(filter(is_test_module, rig.own(bench.paths)))[:_SAMPLED_FILES]) or None
+            reports.append(rig.run(bench.checkout.source, "before the change", where="workspace", reuse="any"))
+            soundness.confirm(rig, reports[-1:], trusted=rig.known())
+    if reports and all(report.trouble == "missing" for report in reports):
+        raise Refusal(*regression.run_problems(reports[0]))
+    return bench, merged(reports)
 
 
 def _unused(folder: Path, stem: str) -> Path:

@@ -8,18 +8,17 @@ from specproof.model.board import Board
 from specproof.model.problems import Data
 from specproof.model.proof import STRENGTHS, Proof
 from specproof.model.records import Baseline, Receipt, Record, Ship
-from specproof.model.results import FAILING, WHOLE_SUITE, Report, function_of
+from specproof.model.results import FAILING, Report, function_of, is_whole_suite
 from specproof.model.roster import follow
 from specproof.model.ticket import Criterion
 
 TESTS_SHOWN = 20
-VERIFICATION = {
-    "pytest": "verified",
-    "junit": "verified",
-    "its children": "verified",
-    "exit code": "weaker: exit code only",
-    "nothing": "unverified",
-}
+
+
+def verification(checked_by: str) -> str:
+    if "exit code" in checked_by:
+        return "weaker: exit code only" + " in part" * (checked_by != "exit code")
+    return "unverified" if checked_by == "nothing" else "verified"
 
 
 def receipt_of(project: Project, board: Board, id: str) -> Receipt:
@@ -85,7 +84,7 @@ class TestTrail:
         """For a runner that names no single test, where files stand in for tests."""
         for renames in (*self._renames, renamed):
             file = renames.get(file, file)
-        return report.source == "exit code" and file not in report.files
+        return bool(report.whole_suites) and file not in report.files
 
     def unproven_now(self, proofs: Sequence[Proof], report: Report, renamed: Mapping[str, str]) -> dict[str, str]:
         """What became of each linked test that does not pass in `report`. A retired one counts if none is left."""
@@ -96,7 +95,7 @@ class TestTrail:
             for renames in (*self._renames, renamed) if test not in report.tests else ():
                 now = follow(now, renames) if now not in report.tests else now
             cases: list[str]
-            if test == WHOLE_SUITE:
+            if is_whole_suite(test) and test not in report.tests:
                 cases = ["failed" if report.exit_code or report.failures() else "passed"]
             else:
                 # Parameter ids may have changed since.

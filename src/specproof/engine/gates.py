@@ -8,7 +8,7 @@ from specproof.engine.bench import Bench
 from specproof.engine.living import Standing
 from specproof.engine.project import Project
 from specproof.engine.suite import Tests
-from specproof.model import regression
+from specproof.model import proof, regression
 from specproof.model.board import Board
 from specproof.model.card import CLOSED
 from specproof.model.config import COMMAND_GATES
@@ -140,7 +140,7 @@ class Inspection:
                     problems[criterion.key] = unapproved or Problem("spec.changed", message, mend)
                     views.append(criteria.view(name, criterion, [], False) | {"freshness": "failing"})
             checked_by = criteria.receipt_of(project, board, id).checked_by
-            verification = criteria.VERIFICATION.get(checked_by, checked_by)
+            verification = criteria.verification(checked_by)
             self.tickets.append(
                 {"id": id, "title": board.cards[id].title, "criteria": views, "verification": verification}
             )
@@ -160,19 +160,20 @@ class Inspection:
         report, comparison = tests.report, tests.comparison
         live = [standing for standing in known.values() if not standing.ended]
         excused = {function for standing in live if standing.waiver for function in standing.functions}
-        excused -= {function for standing in live if not standing.waiver for function in standing.functions}
+        linked = {function for standing in live if not standing.waiver for function in standing.functions}
+        excused -= linked
         for failures in (comparison.new_failures, comparison.old_failures):
             failures[:] = [test for test in failures if function_of(test) not in excused]
         before = tests.failed_outside_before
         self.gates["tests"] = Gate(regression.failure_problems(report, comparison, failed_outside_before=before))
         self.warnings += regression.old_failure_warnings(report, comparison, failed_outside_before=before)
+        self.warnings += regression.flaky_problems([test for test in report.flaky if function_of(test) not in linked])
         outside = regression.concern_problems(tests.concerns, f"restore them, or: {APPROVE_TESTS}", needs_person=True)
         self.gates["regression"] = Gate([p._replace(message=f"outside any ticket, {p.message}") for p in outside])
 
     def _command(self, bench: Bench, gate: str, command: str) -> Gate:
         report = bench.run_command(bench.checkout.source, command, reuse="none" if self._fresh else "passing")
-        if edited := self._project.snapshots.edited_since(bench.checkout):
-            bench.forget(command)
+        if edited := report.rewritten:
             message = f"`{command}` changed the code that it should only judge: {listing(edited)}"
             return Gate(
                 [Problem("gate.failed", message, f"hand that change in, and make check.{gate} change nothing")], command
@@ -211,11 +212,12 @@ def breach(tests: Tests, standing: Standing, *, fresh: bool = False) -> Problem 
         return verify.command_problem(tests.bench, tests.bench.checkout.source, criterion.name, criterion, fresh=fresh)
     trail, report, renamed = tests.trail, tests.report, tests.comparison.renamed
     lost = trail.unproven_now(standing.proofs, report, renamed)
-    if any(proof.strength == "exit_code" for proof in standing.proofs):
+    if any(each.strength == "exit_code" for each in standing.proofs):
         written = [f for r in standing.receipts for f in r.files if is_test_module(f) and f not in r.roster.gone]
         lost |= dict.fromkeys(written, "gone") if all(trail.is_gone(file, report, renamed) for file in written) else {}
     if not lost:
-        return None
+        flaky = [link.test for each in standing.proofs for link in each.links if link.test in report.flaky]
+        return proof.unsteady(criterion.name, flaky) if flaky else None
     by_fate: dict[str, list[str]] = {}
     for test, fate in lost.items():
         by_fate.setdefault(fate, []).append(test)

@@ -59,7 +59,7 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     verdict = verify(bench, work.terms, work.old, work.new, work.answer, may_be_empty=may_be_empty)
     problems = [*problems, *verdict.problems, *_standing_problems(project, board, work), *_unexplained(work, verdict)]
     problems += steps.unpaid(bench, board, id, work.new) if id in board.debts and not problems else []
-    ran = {file_of(test) for test in (*verdict.report.tests, *verdict.report.modules)} if bench.selection else ()
+    ran = {file_of(test) for test in (*verdict.report.tests, *verdict.report.modules)} if verdict.report.partial else ()
     data = _facts(work, verdict) | {"affected_only": len(ran)}
     if problems or dry_run:
         if work.is_in_place:
@@ -138,7 +138,7 @@ def _facts(work: Work, verdict: Verdict) -> Data:
         "files": list(verdict.files[:FILES_SHOWN]),
         "files_total": len(verdict.files),
         "checked_by": verdict.checked_by,
-        "verification": criteria.VERIFICATION[verdict.checked_by],
+        "verification": criteria.verification(verdict.checked_by),
         "tests": verdict.report.counts(),
         "criteria": [
             criteria.view(

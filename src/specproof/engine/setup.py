@@ -139,5 +139,5 @@ def _record_baseline(project: Project, config: Config) -> tuple[Data, list[Probl
         mend = "they will not block a change; if a dependency is missing, install it"
         detail = next(iter(failing.values())).detail
         warnings.append(Problem("tests.already_failing", f"failing now: {listing(failing, 5)}", mend, detail))
-    python = bench.toolchain.python
+    python = next((rig.toolchain.python for rig in bench.tested), None)
     return {"checked_by": report.source, **report.counts(), "python": python.executable if python else ""}, warnings

@@ -173,5 +173,5 @@ def _data(inspection: Inspection) -> Data:
         "untraced_total": len(inspection.untraced),
         "tests": report.counts() if report else {},
         "checked_by": checked_by,
-        "verification": criteria.VERIFICATION[checked_by],
+        "verification": criteria.verification(checked_by),
     }

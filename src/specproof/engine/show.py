@@ -61,7 +61,7 @@ def show(project: Project, name: str) -> Outcome:
         receipt = criteria.receipt_of(project, board, id)
         data["receipt"] = {
             "file": records.file_of(receipt.id),
-            "verification": criteria.VERIFICATION.get(receipt.checked_by, receipt.checked_by),
+            "verification": criteria.verification(receipt.checked_by),
             "files": list(receipt.files[: landing.FILES_SHOWN]),
             "files_total": len(receipt.files),
             "tests": receipt.counts,
@@ -138,12 +138,12 @@ class _Evidence:
             self._bench: Bench | None = Bench(project, settings.approved(project, board))
         except Refusal:
             self._bench = None
-        self._tests = self._bench.evidence() if self._bench else None
+        self._tests = self._bench.known() if self._bench else None
 
     def freshness(self, criterion: Criterion, proofs: Sequence[Proof]) -> str:
         if criterion.kind == "manual":
             return "fresh"
-        report = self._bench.evidence(criterion.command) if self._bench and criterion.command else self._tests
+        report = self._bench.known(criterion.command) if self._bench and criterion.command else self._tests
         if report is None:
             return "stale"
         fails = report.exit_code if criterion.command else self._trail.unproven_now(proofs, report, {})

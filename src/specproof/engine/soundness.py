@@ -7,6 +7,7 @@ proof ("it failed before") and an excuse ("it failed anyway").
 from collections.abc import Collection, Iterable
 
 from specproof.engine.bench import Bench
+from specproof.engine.rig import Rig
 from specproof.model.problems import Problem, Refusal, listing
 from specproof.model.regression import failure_details
 from specproof.model.results import FAILING, WHOLE_SUITE, Report, file_of
@@ -14,7 +15,7 @@ from specproof.model.scope import matches_any
 from specproof.toolchains.detect import as_patterns
 
 
-def confirm(bench: Bench, reports: Iterable[Report], *, trusted: Report | None = None) -> None:
+def confirm(rig: Rig, reports: Iterable[Report], *, trusted: Report | None = None) -> None:
     """Refuses unless whatever did not pass in a workspace behaves there as it does in the checkout.
 
     What ended the same way in the `trusted` run from the checkout needs no second look.
@@ -23,20 +24,22 @@ def confirm(bench: Bench, reports: Iterable[Report], *, trusted: Report | None =
     doubted = {test for report in reports if report.in_workspace for test in _doubts(report, trusted)}
     if not doubted:
         return
-    source = bench.checkout.source
+    source = rig.bench.checkout.source
     files = {file_of(test) for test in doubted}
     # A test may depend on others, so a difference in a partial run is looked at again in a full one.
-    for only in (files, None) if files <= bench.paths else (None,):
+    for only in (files, None) if files <= rig.bench.paths else (None,):
         label = "in your checkout, to check the workspace"
-        reference = bench.evidence() if only else None
+        reference = rig.known() if only else None
         if reference is None or reference.in_workspace:
-            reference = bench.run(source, label, where="checkout", only=only, reuse="any" if only else "none")
-        copy = bench.run(
+            reference = rig.run(source, label, where="checkout", only=only, reuse="any" if only else "none")
+        copy = rig.run(
             source, "in a workspace, to check it", where="workspace", only=only, reuse="any" if only else "none"
         )
+        if not only:
+            copy = rig.settled(source, copy, differences(reference, copy, only))
         if not (differing := differences(reference, copy, only)):
             return
-    raise broken(bench, differing, copy)
+    raise broken(rig.bench, differing, copy)
 
 
 def differences(reference: Report, copy: Report, only: Collection[str] | None) -> list[str]:
@@ -86,4 +89,4 @@ def _doubts(report: Report, trusted: Report | None) -> Iterable[str]:
         if result.verdict != "passed" and not (
             known and (known.verdict, known.cause) == (result.verdict, result.cause)
         ):
-            yield test if report.source == "pytest" else WHOLE_SUITE
+            yield test

@@ -9,7 +9,7 @@ from specproof.engine.project import Project
 from specproof.model.board import Board
 from specproof.model.records import Baseline, Receipt, Ship
 from specproof.model.regression import Concern
-from specproof.model.results import Report
+from specproof.model.results import Report, merged
 from specproof.model.roster import Comparison, Roster
 
 
@@ -35,8 +35,8 @@ class Tests(NamedTuple):
 
 def compare(project: Project, board: Board, bench: Bench, *, fresh: bool = False) -> Tests:
     source = bench.checkout.source
-    report = bench.run(source, "on the project as it is", reuse="none" if fresh else "passing")
-    history = criteria.history(project, board)
+    reports = [rig.run(source, "on the project as it is", reuse="none" if fresh else "passing") for rig in bench.tested]
+    report, history = merged(reports), criteria.history(project, board)
     recorded: Roster = {}
     found = {} if any(_is_starting_point(record, report) for record in history) else _roster_at_init(project, bench)
     expected = dict(found)
@@ -44,14 +44,13 @@ def compare(project: Project, board: Board, bench: Bench, *, fresh: bool = False
         record.apply_to(recorded)
         if not (found and record.by == "init"):
             record.apply_to(expected)
-    return Tests(
-        bench,
-        report,
-        bench.compare(expected, lambda test: expected[test].body, report, source),
-        recorded,
-        history,
-        criteria.TestTrail(history),
-    )
+    comparison = bench.compare(expected, lambda test: expected[test].body, report, source)
+    if failed := {*comparison.new_failures, *report.whole_suites} & report.failures().keys():
+        report = merged(
+            [rig.settled(source, r, failed & r.tests.keys()) for rig, r in zip(bench.tested, reports, strict=True)]
+        )
+        comparison = bench.compare(expected, lambda test: expected[test].body, report, source)
+    return Tests(bench, report, comparison, recorded, history, criteria.TestTrail(history))
 
 
 def _is_starting_point(record: Receipt | Baseline | Ship, report: Report) -> bool:
@@ -66,6 +65,6 @@ def _roster_at_init(project: Project, bench: Bench) -> Roster:
     if first is None:
         return {}
     tree = project.snapshots.split(first.restore_point).source
-    report = bench.run(tree, "as they were at init")
-    soundness.confirm(bench, [report])
-    return dict(bench.roster_change({}, report, tree, {}).set)
+    for rig in bench.tested:
+        soundness.confirm(rig, [rig.run(tree, "as they were at init")])
+    return dict(bench.roster_change({}, bench.run(tree, "as they were at init"), tree, {}).set)

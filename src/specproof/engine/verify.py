@@ -1,19 +1,18 @@
 """Judging a change: scope, regressions and proof. Every lane and every worker comes through here."""
 
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from specproof.engine import criteria, cross_check, living, soundness
+from specproof.engine import living
 from specproof.engine.bench import Bench
-from specproof.engine.test_bodies import Bodies
+from specproof.engine.trial import Trial
 from specproof.model import proof, regression, shell_text
 from specproof.model.claim import Answer
 from specproof.model.problems import Problem, listing
 from specproof.model.proof import Cells, Proof
 from specproof.model.regression import Concern
-from specproof.model.results import Report, function_of
-from specproof.model.roster import RosterChange, roster_of
+from specproof.model.results import Report, merged
+from specproof.model.roster import RosterChange
 from specproof.model.terms import Terms
 from specproof.model.ticket import Criterion
 from specproof.store.workspace import forget_bytecode
@@ -67,7 +66,7 @@ def command_problem(bench: Bench, tree: str, name: str, criterion: Criterion, *,
         )
     report = bench.run_command(tree, criterion.command, reuse="none" if fresh else "passing")
     if not report.exit_code:
-        return None
+        return next(iter(regression.rewriting_problems(f"`{criterion.command}`", report)), None)
     ending = "timed out" if report.trouble == "timeout" else f"failed (exit {report.exit_code})"
     return Problem(
         "proof.missing",
@@ -78,79 +77,66 @@ def command_problem(bench: Bench, tree: str, name: str, criterion: Criterion, *,
 
 
 def _judge_tests(bench: Bench, terms: Terms, old: str, new: str, answer: Answer) -> Verdict:
-    report = bench.run(new, "on the change")
-    if report.trouble:
-        soundness.confirm(bench, [report])
-        return Verdict((), regression.run_problems(report), report=report)
-    baseline = _baseline(bench, old, report)
-    soundness.confirm(bench, [baseline, report], trusted=baseline)
-    if report.source == "exit code" and baseline.source in ("junit", "pytest") and baseline.tests:
-        message = "the test command wrote no report this time, though it does on the old code"
-        return Verdict(
-            (), [Problem("tests.none", message, "make it write its report again", report.output)], report=report
-        )
-
-    old_bodies, new_bodies = bench.bodies(old, baseline), bench.bodies(new, report)
-    old_roster = roster_of(baseline)
-    comparison = bench.compare(old_roster, old_bodies, report, new)
-    comparison.new_failures.extend(regression.failing_more(comparison, baseline, report))
-    problems = regression.failure_problems(report, comparison, failed_outside_before=baseline.fails_outside_tests)
+    is_named = bool(answer.proves) or any(criterion.kind == "keep" for criterion in terms.criteria.values())
+    tried = trials(bench, old, new, everywhere=is_named)
+    report = merged([trial.report for trial in tried])
+    if stopped := [problem for trial in tried for problem in trial.stopped]:
+        return Verdict((), stopped, report=report)
+    problems = [problem for trial in tried for problem in trial.problems()]
     needs_proof = any(criterion.kind in ("default", "keep") for criterion in terms.criteria.values())
     if needs_proof and not report.everything():
-        mend = (
-            "add a test for each criterion"
-            if bench.toolchain.command
-            else "add tests; if they are not Python: specproof config test.command=COMMAND"
-        )
+        other = "add tests; if they are not Python: specproof config test.command=COMMAND"
+        mend = "add a test for each criterion" if bench.tested else other
         problems.append(Problem("tests.none", "no test ran, so nothing was checked", mend))
-
     linked = [test for tests in proof.named_tests(terms, answer.proves, report).values() for test in tests]
-    mixed = cross_check.run(bench, old, new, baseline, report, needs_proof=needs_proof, linked=linked)
-
-    is_fresh = partial(_is_fresh, baseline, report, old_bodies, new_bodies)
-    proofs, unproven = proof.judge(terms, answer.proves, Cells(baseline, report, mixed.new_tests_on_old_code, is_fresh))
-    concerns = regression.concerns_of(comparison, baseline, report, mixed.old_tests_on_new_code, mixed.edited)
-    listed = {function_of(concern.test) for concern in concerns}
-    concerns += [
-        Concern("changed", test) for test in _weakened_proofs(bench, old_roster.keys() - listed, old_bodies, new_bodies)
-    ]
-    concerns = regression.with_reasons(concerns, answer.changed_tests)
+    for trial in tried:
+        trial.cross_check(needs_proof=needs_proof, linked=linked)
+    proofs, unproven = prove(tried, terms, answer.proves)
+    concerns = regression.with_reasons([c for trial in tried for c in trial.concerns()], answer.changed_tests)
+    changes = [trial.roster_change() for trial in tried]
+    blocking = any(problem.code == "tests.flaky" for problem in unproven)
+    flaky = [] if blocking else regression.flaky_problems({test for trial in tried for test in trial.flaky})
     return Verdict(
         (),
         [*problems, *unproven],
-        regression.old_failure_warnings(report, comparison, failed_outside_before=baseline.fails_outside_tests),
+        [*(warning for trial in tried for warning in trial.warnings()), *flaky],
         report,
         proofs,
         list(living.explained(bench.project, concerns, terms.supersedes)) if concerns else [],
-        mixed.setup_files,
-        bench.roster_change(old_roster, report, new, comparison.renamed),
+        list(dict.fromkeys(path for trial in tried for path in trial.sides.setup_files)),
+        RosterChange(
+            {function: tally for change in changes for function, tally in change.set.items()},
+            tuple(function for change in changes for function in change.gone),
+            {before: now for change in changes for before, now in change.renamed.items()},
+        ),
     )
 
 
-def _is_fresh(baseline: Report, report: Report, old: Bodies, new: Bodies, test: str) -> bool:
-    """Whether the change added or edited this test."""
-    if test not in baseline.tests:
-        return True
-    if report.source != "pytest":
-        return report.files != baseline.files
-    function = function_of(test)
-    return old.blob_of(function) != new.blob_of(function) and old(function) != new(function)
+def trials(bench: Bench, old: str, new: str, *, everywhere: bool) -> list[Trial]:
+    """Of several components, one that cannot tell the change is left out, unless a link may lead `everywhere`."""
+    touched = {rig: rig.inputs.differ(old, new, "tests") for rig in bench.tested}
+    wanted = [rig for rig in bench.tested if touched[rig] or everywhere or len(bench.parts) == 1]
+    # With no change at all, what is asked is whether the tests pass now.
+    return [Trial(rig, old, new, "passing" if touched[rig] or old == new else "any") for rig in wanted]
 
 
-def _weakened_proofs(bench: Bench, functions: Collection[str], old: Bodies, new: Bodies) -> list[str]:
-    """Tests that prove a landed criterion and have lost an assertion, even if their old form still passes."""
-    rewritten = [f for f in functions if new.blob_of(f) not in ("", old.blob_of(f)) and new.read(f).digest]
-    if not (weakened := {f for f in rewritten if old.read(f).assertions - new.read(f).assertions}):
-        return []
-    history = criteria.history(bench.project, bench.project.board())
-    return sorted(weakened & criteria.TestTrail(history).linked)
+def cells_of(tried: Sequence[Trial]) -> Cells:
+    owners = {test: trial for trial in tried for test in trial.report.tests}
+    return Cells(
+        merged([trial.baseline for trial in tried]),
+        merged([trial.report for trial in tried]),
+        merged([trial.mixed.new_tests_on_old_code for trial in tried]),
+        lambda test: test not in owners or owners[test].is_fresh(test),
+        {test for trial in tried for test in trial.flaky},
+    )
 
 
-def _baseline(bench: Bench, old: str, report: Report) -> Report:
-    baseline = bench.run(old, "before the change", reuse="any")
-    excused = [(baseline.result_of(test), result) for test, result in report.failures().items()]
-    fails_differently = any(before and before.cause and before.cause != now.cause for before, now in excused)
-    if fails_differently or not baseline.modules.keys() <= report.modules.keys():
-        # What was wrong then may have been mended outside the tree, so the stored run may be out of date.
-        return bench.run(old, "before the change", reuse="none")
-    return baseline
+def prove(
+    tried: Sequence[Trial], terms: Terms, proves: Mapping[str, Sequence[str] | str]
+) -> tuple[list[Proof], list[Problem]]:
+    cells = cells_of(tried)
+    proofs, problems = proof.judge(terms, proves, cells)
+    linked = {link.test for each in proofs for link in each.links}
+    if unsteady := [test for trial in tried for test in trial.unsteady(linked)]:
+        return proof.judge(terms, proves, cells._replace(flaky={*cells.flaky, *unsteady}))
+    return proofs, problems

@@ -1,17 +1,18 @@
 """Linking tests to criteria, and deciding whether they prove them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from specproof.model.problems import Problem, listing
-from specproof.model.results import FAILING, SKIPPING, WHOLE_SUITE, Report, function_of
+from specproof.model.results import FAILING, SKIPPING, WHOLE_SUITE, Report, function_of, is_whole_suite
 from specproof.model.terms import Terms
 from specproof.model.ticket import Criterion
 
 STRENGTHS = {
     "failed_before": "failed before, passes now",
+    "emptied": "passes now, and fails once the new code is emptied",
     "did_not_load": "passes now; could not run on the old code",
     "kept": "passed before, passes now",
     "adopted": "adopted: passed without a change",
@@ -41,11 +42,13 @@ class Cells(NamedTuple):
     new_tests_on_old_code: Report
     is_fresh: Callable[[str], bool]
     """Whether a test was added or edited by the change."""
+    flaky: Collection[str] = ()
 
     def before(self, test: str) -> str:
         report = self.new_tests_on_old_code
         verdict = report.verdict_of(test) or _function_verdict(report, test)
-        if verdict is None and (report.trouble or report.exit_code):
+        is_left_out = report.partial and test in self.baseline.tests and not self.is_fresh(test)
+        if verdict is None and (report.trouble or report.exit_code) and not is_left_out:
             return "unloadable"
         # A test that the old code does not define, such as a doctest, did not fail there.
         return verdict or (report.partial and self.baseline.verdict_of(test)) or "absent"
@@ -104,8 +107,13 @@ def judge(terms: Terms, proves: Mapping[str, Sequence[str] | str], cells: Cells)
         problems.extend(faults)
         if not faults:
             links = tuple(Link(test, "passed" if cells.kept(test) else cells.before(test)) for test in tests)
-            proofs.append(Proof(criterion, _strength(criterion, links, cells.new), links))
+            proofs.append(Proof(criterion, _strength(criterion, links), links))
     return proofs, problems
+
+
+def unsteady(name: str, tests: Sequence[str]) -> Problem:
+    message = f"{name} is not proven: {listing(tests)} is flaky; it both failed and passed on the same code"
+    return Problem("tests.flaky", message, "make it steady; running it again does not clear this, but an edit can")
 
 
 def _selectors(terms: Terms, proves: Mapping[str, Sequence[str] | str]) -> dict[str, list[str]]:
@@ -117,7 +125,10 @@ def _selectors(terms: Terms, proves: Mapping[str, Sequence[str] | str]) -> dict[
 
 
 def _candidates(selector: str, new: Report) -> list[str]:
-    return [WHOLE_SUITE] if new.source == "exit code" else matching(selector, list(new.tests))
+    if found := matching(selector, [test for test in new.tests if test not in new.whole_suites]):
+        return found
+    suites = [suite for suite in new.whole_suites if selector.strip().startswith(suite.removesuffix(WHOLE_SUITE))]
+    return sorted(suites, key=len)[-1:] or (new.whole_suites if len(new.tests) == 1 else [])
 
 
 def _resolve(name: str, selectors: Sequence[str], new: Report) -> tuple[list[str], list[Problem]]:
@@ -160,6 +171,8 @@ def _faults(name: str, criterion: Criterion, tests: list[str], cells: Cells) -> 
         return _skipped(name, skipped)
     if failing := [test for test in tests if cells.new.verdict_of(test) != "passed"]:
         return [_missing(name, f"its tests fail: {listing(failing)}", "make those tests pass")]
+    if flaky := [test for test in tests if test in cells.flaky]:
+        return [unsteady(name, flaky)]
     if criterion.kind == "keep":
         if broken := [test for test in tests if not cells.kept(test)]:
             why = f"it keeps old behaviour, but {listing(broken)} does not pass on the old code"
@@ -169,8 +182,8 @@ def _faults(name: str, criterion: Criterion, tests: list[str], cells: Cells) -> 
     return []
 
 
-def _strength(criterion: Criterion, links: Sequence[Link], new: Report) -> str:
-    if new.source == "exit code":
+def _strength(criterion: Criterion, links: Sequence[Link]) -> str:
+    if all(is_whole_suite(link.test) for link in links):
         return "exit_code"
     if criterion.kind == "keep":
         return "kept"

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from specproof.model.problems import Problem, count, listing
 from specproof.model.proof import matching
-from specproof.model.results import FAILING, WHOLE_SUITE, Report, file_of, function_of
+from specproof.model.results import FAILING, WHOLE_SUITE, Report, file_of, function_of, is_whole_suite
 from specproof.model.roster import Comparison, follow
 
 WORDING = {
@@ -33,23 +33,49 @@ class Concern(Struct, frozen=True, omit_defaults=True):
 
 def run_problems(report: Report) -> list[Problem]:
     """Why this run shows nothing at all."""
-    if report.trouble == "timeout":
-        unfinished = [test for test, result in report.tests.items() if result.verdict == "unfinished"]
-        where = f" in {unfinished[0]}" if unfinished else ""
-        mend = "fix what hangs, or raise the limit: specproof config test.timeout=SECONDS"
-        return [Problem("tests.timeout", f"the tests timed out{where} and were ended", mend, report.output)]
-    if report.trouble:
-        code = "tests.failing" if report.exit_code else "tests.none"
-        message = f"the test command ended (exit {report.exit_code}) without a complete report, so nothing was checked"
-        return [Problem(code, message, "make the test command run to its end", report.output)]
-    return []
+    unfinished = next((f" in {test}" for test, result in report.tests.items() if result.verdict == "unfinished"), "")
+    code = "tests.failing" if report.exit_code else "tests.none"
+    match report.trouble:
+        case "timeout":
+            code, message = "tests.timeout", f"the tests timed out{unfinished} and were ended"
+            mend = "fix what hangs, or raise the limit: specproof config test.timeout=SECONDS"
+        case "flood":
+            code, message = "tests.output", f"the tests printed without end{unfinished} and were ended"
+            mend = "fix what keeps printing"
+        case "missing":
+            code, message = "toolchain.broken", "the test runner is missing, so nothing was checked"
+            mend = "install it in the project's environment, or: specproof config test.command=COMMAND"
+        case "cut":
+            code, message = "tests.none", "the test report is cut short or cannot be read, so nothing was checked"
+            mend = "make the test command write its whole report"
+        case "incomplete":
+            message = (
+                f"the test command ended (exit {report.exit_code}) without a complete report, so nothing was checked"
+            )
+            mend = "make the test command run to its end"
+        case _:
+            return rewriting_problems("the test command", report)
+    return [Problem(code, message, mend, report.output)]
+
+
+def rewriting_problems(check: str, report: Report) -> list[Problem]:
+    message = f"{check} changed the code that it should only judge: {listing(report.rewritten)}"
+    mend = "look at those files, since it may have changed yours too; then make it write elsewhere, or untrack them"
+    return [Problem("check.rewrites", message, mend)] if report.rewritten else []
+
+
+def flaky_problems(tests: Collection[str]) -> list[Problem]:
+    message = f"both failed and passed on the same code: {listing(sorted(tests))}"
+    mend = "make it steady; running it again does not clear this, but an edit to the test or the code can"
+    return [Problem("tests.flaky", message, mend)] if tests else []
 
 
 def failure_problems(report: Report, comparison: Comparison, *, failed_outside_before: bool) -> list[Problem]:
-    if report.source == "exit code":
-        if not report.exit_code:
-            return []
-        message = f"the test command fails (exit {report.exit_code})"
+    if failed := [suite for suite in report.whole_suites if report.verdict_of(suite) != "passed"]:
+        whose = f" in {listing(suite.removesuffix(WHOLE_SUITE) or './' for suite in failed)}" * (
+            failed != [WHOLE_SUITE]
+        )
+        message = f"the test command fails{whose} (exit {report.exit_code})"
         if failed_outside_before:
             message += "; it failed before too, but an exit code cannot tell old failures from new ones"
         return [Problem("tests.failing", message, "make the test command pass", report.output)]
@@ -76,7 +102,7 @@ def failure_details(report: Report, tests: Sequence[str]) -> str:
 
 def old_failure_warnings(report: Report, comparison: Comparison, *, failed_outside_before: bool) -> list[Problem]:
     warnings = []
-    if report.fails_outside_tests and failed_outside_before and report.source != "exit code":
+    if report.fails_outside_tests and failed_outside_before and report.names_tests:
         message = f"apart from its tests, the test command fails (exit {report.exit_code}), as it did before"
         warnings.append(
             Problem("tests.already_failing", message, "mend that step, so that it is checked again", report.output)
@@ -130,7 +156,7 @@ def with_reasons(concerns: Sequence[Concern], reasons: Mapping[str, str]) -> lis
     given = {test: why.strip() for name, why in reasons.items() for test in matching(name, tests)}
     # Where the runner gave no single test's name, the worker cannot be expected to guess ours.
     for name, why in reasons.items():
-        given |= {t: why.strip() for t in tests if t not in given and (t == WHOLE_SUITE or name.startswith(t))}
+        given |= {t: why.strip() for t in tests if t not in given and (is_whole_suite(t) or name.startswith(t))}
     return [Concern(concern.kind, concern.test, given.get(concern.test, "")) for concern in concerns]
 
 

@@ -1,10 +1,12 @@
 """What one run of a test command showed."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Verdict = Literal["passed", "failed", "skipped", "xfailed", "unloadable", "unfinished"]
 # The run shows nothing: it hung, printed without end, had no runner, left no complete report, or left a cut one.
@@ -52,6 +54,11 @@ class Report(Struct, frozen=True, dict=True):
     def names_tests(self) -> bool:
         return self.source not in ("exit code", "nothing")
 
+    @cached_property
+    def whole_suites(self) -> list[str]:
+        """One stand-in for each component that gives only an exit code."""
+        return list(filter(is_whole_suite, self.tests)) if "exit code" in self.source else []
+
     def result_of(self, test: str) -> Result | None:
         if test in self.tests:
             return self.tests[test]
@@ -85,6 +92,36 @@ class Report(Struct, frozen=True, dict=True):
             "failed": sum(verdicts[verdict] for verdict in FAILING),
             "skipped": sum(verdicts[verdict] for verdict in SKIPPING),
         }
+
+
+def merged(reports: Sequence[Report]) -> Report:
+    """The components' reports as one."""
+    reports = [report for report in reports if report != Report("nothing")]
+    if len(reports) < 2:
+        return reports[0] if reports else Report("nothing")
+    worst = max(reports, key=lambda report: (bool(report.trouble), report.fails_outside_tests, bool(report.exit_code)))
+    return replace(
+        worst,
+        source="+".join(dict.fromkeys(r.source for r in reports if r.source != "nothing")) or "nothing",
+        tests={test: result for report in reports for test, result in report.tests.items()},
+        modules={module: result for report in reports for module, result in report.modules.items()},
+        in_workspace=any(report.in_workspace for report in reports),
+        partial=any(report.partial for report in reports),
+        files=tuple(file for report in reports for file in report.files),
+        flaky=tuple(test for report in reports for test in report.flaky),
+        rewritten=tuple(file for report in reports for file in report.rewritten),
+    )
+
+
+def best_of(first: Report, second: Report) -> tuple[Report, list[str]]:
+    """Two attempts at the same run as one, and the tests that passed in one and failed in the other."""
+    unlucky = [test for test in second.failures() if first.verdict_of(test) == "passed"]
+    lucky = [test for test in first.failures() if second.verdict_of(test) == "passed"]
+    return replace(second, tests=second.tests | {test: first.tests[test] for test in unlucky}), [*lucky, *unlucky]
+
+
+def is_whole_suite(test: str) -> bool:
+    return test.endswith(WHOLE_SUITE)
 
 
 def function_of(test: str) -> str:

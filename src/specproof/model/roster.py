@@ -60,13 +60,14 @@ class Comparison(NamedTuple):
 
 
 def roster_of(report: Report) -> Roster:
-    if report.source == "exit code":
-        return dict.fromkeys(report.files, Tally())
     cases: dict[str, dict[str, str]] = {}
-    for test, result in report.everything().items():
+    named = report.everything()
+    for suite in report.whole_suites:
+        del named[suite]
+    for test, result in named.items():
         function = function_of(test)
         cases.setdefault(function, {})[test[len(function) :]] = result.verdict
-    return {
+    return dict.fromkeys(report.files, Tally()) | {
         function: Tally(
             0 if function in report.modules else len(verdicts),
             tuple(sorted(case for case, verdict in verdicts.items() if verdict in SKIPPING)),

@@ -113,6 +113,11 @@ class Snapshots:
         found = index.others([*LITTER, FOLDER, *self.report_patterns()], folders="named unless empty")
         return [path for path in found if not (root / path / "pyvenv.cfg").exists()]
 
+    def unrecorded(self, snapshot: Snapshot) -> set[str]:
+        """The checkout's files and folders that `snapshot` does not hold."""
+        index = self._trees.plumbing.index(self._layout.root, self._layout.private / "index")
+        return set(index.others(folders="named")) | self._trees.changes(snapshot.whole, index.write_tree()).keys()
+
     def ignored_in(self, tree: str, paths: Collection[str]) -> list[str]:
         """Those of `paths` that the tree's own .gitignore files ignore."""
         rules = {path: e for path, e in self._trees.files(tree).items() if path.rpartition("/")[2] == ".gitignore"}

@@ -32,7 +32,8 @@ class _State(Struct, frozen=True):
     ticket: str = ""
     """Whose work may be in it."""
     swept_at: int = 0
-    set_up_for: str = ""
+    set_up_for: dict[str, str] = {}
+    """By component."""
     installed: tuple[str, ...] = ()
     """What the environment and the set-up command added."""
     copied: tuple[str, ...] = ()
@@ -86,15 +87,23 @@ class Workspace:
             tree=whole, swept_at=swept_at, ticket=ticket, commit=self._make_repository(head), copied=self._copy(copy)
         )
 
-    def is_set_up_for(self, key: str) -> bool:
-        present = all(os.path.lexists(self.root / path) for path in self._state.installed)
-        return present and self._state.set_up_for == key
+    def is_set_up_for(self, component: str, key: str) -> bool:
+        if not all(os.path.lexists(self.root / path) for path in self._state.installed):
+            self._save(set_up_for={}, installed=())
+        return self._state.set_up_for.get(component) == key
 
-    def note_set_up(self, key: str) -> None:
+    def note_set_up(self, component: str, key: str) -> None:
         found = self._index().others(folders="named", below=self._layout.prefix)
-        self._save(
-            set_up_for=key, installed=tuple(path for path in found if path.rstrip("/") not in self._state.copied)
-        )
+        installed = tuple(path for path in found if path.rstrip("/") not in self._state.copied)
+        self._save(set_up_for=self._state.set_up_for | {component: key}, installed=installed)
+
+    def rewritten(self) -> list[str]:
+        """The project's files that are no longer as they were laid out."""
+        suspects, prefix = self._index().edited(), self._layout.prefix
+        laid_out = self._trees.files(self._state.tree) if suspects else {}
+        modes = {path: laid_out[path].mode for path in suspects if path in laid_out and (self.top / path).is_file()}
+        now = self._trees.store_files(self.top, modes)
+        return [p.removeprefix(prefix) for p in suspects if p.startswith(prefix) and now.get(p) != laid_out.get(p)]
 
     def capture(self) -> tuple[str, list[str]]:
         """The project as the worker left it, whatever it did to git, and what it changed around the project."""
@@ -157,7 +166,9 @@ class Workspace:
                 continue
             for entry in entries:
                 path, is_folder = f"{folder}/{entry.name}".lstrip("/"), entry.is_dir(follow_symlinks=False)
-                is_cache = entry.name in _BUILD_CACHES or path == f"{self._layout.prefix}target"
+                is_cache = entry.name in _BUILD_CACHES or (
+                    entry.name == "target" and f"{folder}/Cargo.toml".lstrip("/") in wanted
+                )
                 if not (is_folder and (is_cache or path in expected)) and path not in wanted:
                     self._sweep(Path(entry.path))
 

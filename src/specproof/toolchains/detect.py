@@ -67,6 +67,10 @@ def python_command(paths: Collection[str]) -> str:
     return PYTEST if tests else ""
 
 
+def is_lock_file(path: str) -> bool:
+    return bool(re.search(r"([.-]lock(b|file|\.json|\.yaml)?|\.sum|\.resolved)$", path))
+
+
 def worth_copying(ignored: Iterable[str]) -> list[str]:
     return as_patterns([path for path in ignored if _WORTH_COPYING.search(path)])
 

@@ -36,9 +36,9 @@ class PythonEnv(msgspec.Struct, frozen=True):
         return sorted(name for name in names if name.endswith(("-info", ".pth", ".egg-link")))
 
 
-def find(layout: Layout, command: str, packages: Collection[str]) -> PythonEnv:
+def find(layout: Layout, folder: str, command: str, packages: Collection[str]) -> PythonEnv:
     """Also asks where the environment would import `packages` from."""
-    executable = next(_candidates(layout, command))
+    executable = next(_candidates(layout, folder, command))
     argv = [str(executable), "-B", str(INJECTED / "probe.py"), *PYTEST_PACKAGES, *packages]
     try:
         done = subprocess.run(
@@ -57,11 +57,11 @@ def interpreter_in(environment: Path) -> Path:
     return environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
 
-def _candidates(layout: Layout, command: str) -> Iterator[Path]:
+def _candidates(layout: Layout, folder: str, command: str) -> Iterator[Path]:
     program = next((word for word in shell_text.words(command) if "=" not in word), "")
     if "/" in program or re.fullmatch(r"python\d\.\d+", program):
-        yield from _behind(layout.root / program if "/" in program else Path(shutil.which(program) or ""))
-    for environment in _environments(layout):
+        yield from _behind(layout.root / folder / program if "/" in program else Path(shutil.which(program) or ""))
+    for environment in _environments(layout, folder):
         if os.path.lexists(interpreter_in(environment)):
             yield interpreter_in(environment)
     for name in (program, "python3", "python"):
@@ -80,11 +80,11 @@ def _behind(program: Path) -> Iterator[Path]:
         yield sibling
 
 
-def _environments(layout: Layout) -> Iterator[Path]:
+def _environments(layout: Layout, inner: str) -> Iterator[Path]:
     if named := os.environ.get("UV_PROJECT_ENVIRONMENT"):
-        yield layout.root / named
-    depth = layout.prefix.count("/")
-    for root in dict.fromkeys((layout.root, layout.main_root)):
+        yield layout.root / inner / named
+    depth = (layout.prefix + inner).count("/")
+    for root in dict.fromkeys((layout.root / inner, layout.main_root / inner)):
         # A uv workspace keeps one environment at its top.
         for folder in (root, *root.parents[:depth]):
             found = {config.parent for config in folder.glob("*/pyvenv.cfg")}

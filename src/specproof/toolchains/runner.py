@@ -114,4 +114,6 @@ def run_tests(
     else:
         is_explained = False
     report = replace(report, fails_outside_tests=bool(report.exit_code) and not is_explained)
+    if report.exit_code and re.search(r"No module named pytest|: command not found", report.output):
+        report = replace(report, trouble="missing")
     return Ran(report, written, events.conftests, events.foreign)

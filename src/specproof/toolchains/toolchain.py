@@ -12,25 +12,37 @@ from specproof.model import shell_text
 from specproof.model.digest import digest
 from specproof.store.layout import Layout
 from specproof.store.workspace import Workspace
-from specproof.toolchains import detect, python_env, python_overlay
+from specproof.toolchains import python_env, python_overlay
 from specproof.toolchains.runner import Place
 
 _WORD = re.compile(r"""(?:[^\s'"\\;&|<>()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+""")
+# Package managers rewrite these whenever they add or remove something.
+_INSTALLED = (
+    "node_modules/.package-lock.json",
+    "node_modules/.modules.yaml",
+    "node_modules/.yarn-integrity",
+    "node_modules/.yarn-state.yml",
+    "vendor/composer/installed.json",
+    ".dart_tool/package_config.json",
+)
 # They change what a run does without being part of the approved command.
 _STEERING = ("PYTEST_ADDOPTS", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER", "SPECPROOF_PYTEST", "BASH_ENV")
 
 
 class Toolchain:
-    def __init__(self, layout: Layout, configured_command: str, paths: Collection[str]) -> None:
-        self._layout = layout
-        self.command = configured_command.strip() or detect.python_command(paths)
+    def __init__(self, layout: Layout, folder: str, command: str, paths: Collection[str]) -> None:
+        """`folder` is the component's root, where `paths` start."""
+        self._layout, self._folder, self.command = layout, folder, command
         self.python = None
         self._packages: dict[str, str] = {}
         if any(path.endswith(".py") for path in paths) or re.search(r"python|py\.?test", self.command):
             packages = python_overlay.packages_in(paths)
-            self.python = python_env.find(layout, self.command, packages)
-            self._packages = python_overlay.importable(self.python, packages)
-        self.fingerprint = digest(self._program(), self.python and [self.python.version, self.python.installed()])
+            self.python = python_env.find(layout, folder, self.command, packages)
+            importable = python_overlay.importable(self.python, packages)
+            self._packages = {name: folder + inner for name, inner in importable.items()}
+        self.fingerprint = digest(
+            self._programs(), self._installed(), self.python and [self.python.version, self.python.installed()]
+        )
 
     def in_checkout(self) -> Place:
         layout = self._layout
@@ -38,41 +50,51 @@ class Toolchain:
         # No bytecode: we leave nothing behind in the user's folder.
         env = self._environment(0) | {"PYTHONDONTWRITEBYTECODE": "1"}
         if not self.python:
-            return Place(layout.root, scratch, env, str, has_python=False)
+            return Place(layout.root, scratch, env, str, False, self._folder)
         shadowed = [name for name in self._packages if python_overlay.is_shadowed(self.python, name, layout.root)]
-        env |= self._hooks(scratch, self._top(layout.root), layout.root, shadowed, env)
+        env |= self._hooks(self._own(scratch), self._top(layout.root), layout.root, shadowed, env)
         executable = Path(self.python.executable)
         if self.python.is_virtual:
             env |= _activated(executable, env)
-        return Place(layout.root, scratch, env, partial(self._translate, executable, {}), has_python=True)
+        return Place(layout.root, scratch, env, partial(self._translate, executable, {}), True, self._folder)
 
     def in_workspace(self, workspace: Workspace, *, renew: bool) -> Place:
         env = self._environment(workspace.slot)
         moves = {str(self._top(self._layout.root)): str(workspace.top)}
         if not self.python:
-            return Place(workspace.root, workspace.home, env, partial(_with_paths, moves), has_python=False)
-        env |= self._hooks(workspace.home, workspace.top, workspace.root, self._packages, env)
+            return Place(workspace.root, workspace.home, env, partial(_with_paths, moves), False, self._folder)
+        home = self._own(workspace.home)
+        env |= self._hooks(home, workspace.top, workspace.root, self._packages, env)
         # In the user's own spot where possible, so that a script's `.venv/bin/pytest` finds it.
         prefix = Path(self.python.prefix)
-        is_inside = prefix.parent in (self._layout.root, self._layout.main_root)
-        overlay = workspace.root / prefix.name if is_inside else workspace.home / "environment"
+        is_inside = prefix.parent in (self._layout.root / self._folder, self._layout.main_root / self._folder)
+        overlay = workspace.root / self._folder / prefix.name if is_inside else home / "environment"
         executable = python_env.interpreter_in(overlay)
         if renew or not executable.exists():
-            python_overlay.make_environment(overlay, self.python, workspace.home / "hooks")
+            python_overlay.make_environment(overlay, self.python, home / "hooks")
         if self.python.is_virtual:
             theirs = Path(self.python.executable).parent
-            for spelling in (theirs, os.path.relpath(theirs, self._layout.root)):
+            for spelling in (theirs, os.path.relpath(theirs, self._layout.root / self._folder)):
                 moves[str(spelling)] = str(executable.parent)
         moves[self.python.executable] = str(executable)
         env |= _activated(executable, env)
-        return Place(workspace.root, workspace.home, env, partial(self._translate, executable, moves), has_python=True)
+        translate = partial(self._translate, executable, moves)
+        return Place(workspace.root, workspace.home, env, translate, True, self._folder)
 
-    def _program(self) -> object:
+    def _programs(self) -> object:
         """Identifies the runner, so that upgrading it makes old evidence stale."""
-        if self.python:
-            return self.python.executable
-        found = shutil.which("".join(shell_text.words(self.command)[:1]))
-        return found and (os.path.realpath(found), os.stat(found).st_mtime_ns)
+        first = "".join(shell_text.words(self.command)[:1])
+        found = filter(None, map(shutil.which, (first, "node") if re.match(r"np[mx]|pnpm|yarn", first) else (first,)))
+        programs = [(os.path.realpath(path), os.stat(path).st_mtime_ns) for path in found]
+        return self.python.executable if self.python and re.match(r"\S*(python|py\.?test)|$", first) else programs
+
+    def _installed(self) -> list[str]:
+        folders = dict.fromkeys((self._layout.root, self._layout.root / self._folder))
+        lists = (folder / name for folder in folders for name in _INSTALLED)
+        return [digest(file.read_text("utf-8", "replace")) for file in lists if file.is_file()]
+
+    def _own(self, scratch: Path) -> Path:
+        return scratch / "components" / digest(self._folder) if self._folder else scratch
 
     def _top(self, root: Path) -> Path:
         return root.parents[depth - 1] if (depth := self._layout.prefix.count("/")) else root

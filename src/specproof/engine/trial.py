@@ -1,0 +1,130 @@
+"""One component's part in judging a change: its four cells, and what they say about its old tests."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from specproof.engine import criteria, cross_check, soundness
+from specproof.engine.evidence import Reuse
+from specproof.engine.rig import Rig
+from specproof.engine.sides import Sides
+from specproof.engine.test_bodies import Bodies
+from specproof.model import regression
+from specproof.model.problems import Problem
+from specproof.model.regression import Concern
+from specproof.model.results import Report, file_of, function_of
+from specproof.model.roster import Comparison, RosterChange, roster_of
+
+# How often a test that was flaky must pass, after an edit, before it proves anything again.
+_STEADY_RUNS = 5
+
+
+class Trial:
+    """If `stopped` holds anything, the runs show nothing, and only `report` may be used."""
+
+    def __init__(self, rig: Rig, old: str, new: str, reuse: Reuse) -> None:
+        self.rig, self._bench, self.old, self.new = rig, rig.bench, old, new
+        self.mixed = cross_check.Mixed()
+        self.report = self.baseline = rig.run(new, "on the change", reuse=reuse)
+        self.stopped = regression.run_problems(self.report)
+        if self.stopped:
+            soundness.confirm(rig, [self.report])
+            return
+        self.baseline = self._baseline()
+        if reuse != "any":
+            excused = () if self.report.whole_suites else self.baseline.failures()
+            self.report = rig.settled(
+                new, self.report, self.report.tests.keys() & self.report.failures().keys() - excused
+            )
+        soundness.confirm(rig, [self.baseline, self.report], trusted=self.baseline)
+        if self.report.whole_suites and self.baseline.names_tests and self.baseline.tests:
+            message = "the test command wrote no report this time, though it does on the old code"
+            mend = "make it write its report again; one that is left over from another run is never read"
+            self.stopped = [Problem("tests.none", message, mend, self.report.output)]
+
+    def cross_check(self, *, needs_proof: bool, linked: Collection[str]) -> None:
+        own = [test for test in linked if test in self.report.tests]
+        self.mixed = cross_check.run(
+            self.rig, self.sides, self.baseline, self.report, needs_proof=needs_proof, linked=own
+        )
+
+    @cached_property
+    def sides(self) -> Sides:
+        return Sides(self.rig, self.old, self.new, (self.baseline, self.report))
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        comparison = self._bench.compare(roster_of(self.baseline), self._old_bodies, self.report, self.new)
+        comparison.new_failures.extend(regression.failing_more(comparison, self.baseline, self.report))
+        return comparison
+
+    @cached_property
+    def bodies(self) -> Bodies:
+        return self._bench.bodies(self.new, self.report)
+
+    @property
+    def flaky(self) -> set[str]:
+        return {*self.report.flaky, *self.mixed.flaky}
+
+    def problems(self) -> list[Problem]:
+        before = self.baseline.fails_outside_tests
+        return regression.failure_problems(self.report, self.comparison, failed_outside_before=before)
+
+    def warnings(self) -> list[Problem]:
+        before = self.baseline.fails_outside_tests
+        return regression.old_failure_warnings(self.report, self.comparison, failed_outside_before=before)
+
+    def concerns(self) -> list[Concern]:
+        concerns = regression.concerns_of(
+            self.comparison, self.baseline, self.report, self.mixed.old_tests_on_new_code, self.sides.edited
+        )
+        listed = {function_of(concern.test) for concern in concerns}
+        return concerns + [Concern("changed", test) for test in self._weakened() if test not in listed]
+
+    def roster_change(self) -> RosterChange:
+        return self._bench.roster_change(roster_of(self.baseline), self.report, self.new, self.comparison.renamed)
+
+    def is_fresh(self, test: str) -> bool:
+        """Whether the change added or edited this test."""
+        if test not in self.baseline.tests:
+            return True
+        if self.report.whole_suites:
+            return self.report.files != self.baseline.files
+        function, old = function_of(test), self._old_bodies
+        return old.blob_of(function) != self.bodies.blob_of(function) and old(function) != self.bodies(function)
+
+    def unsteady(self, tests: Collection[str]) -> list[str]:
+        """Those that were flaky before the last edit, and still are. Otherwise any edit would buy another draw."""
+        rig, attempts = self.rig, self._bench.attempts
+        if not (doubted := attempts.suspects() & self.report.tests.keys() & set(tests)):
+            return []
+        only = self.mixed.only and {file_of(test) for test in doubted} | self.mixed.only
+        for _ in range(_STEADY_RUNS - 1):
+            again = rig.run(self.new, "again, since one was flaky", only=only or None, reuse="never")
+            if failed := [test for test in doubted if again.verdict_of(test) != "passed" or test in again.flaky]:
+                self.report = rig.marked_flaky(self.new, self.report, failed)
+                return failed
+        attempts.set_suspects(attempts.suspects() - doubted)
+        return []
+
+    @cached_property
+    def _old_bodies(self) -> Bodies:
+        return self._bench.bodies(self.old, self.baseline)
+
+    def _weakened(self) -> list[str]:
+        """Tests that prove a landed criterion and have lost an assertion, even if their old form still passes."""
+        old, new, project = self._old_bodies, self.bodies, self._bench.project
+        rewritten = [
+            f for f in self.baseline.cases if new.blob_of(f) not in ("", old.blob_of(f)) and new.read(f).digest
+        ]
+        if not (weakened := {f for f in rewritten if old.read(f).assertions - new.read(f).assertions}):
+            return []
+        return sorted(weakened & criteria.TestTrail(criteria.history(project, project.board())).linked)
+
+    def _baseline(self) -> Report:
+        baseline = self.rig.run(self.old, "before the change", reuse="any")
+        excused = [(baseline.result_of(test), result) for test, result in self.report.failures().items()]
+        fails_differently = any(before and before.cause and before.cause != now.cause for before, now in excused)
+        if fails_differently or not baseline.modules.keys() <= self.report.modules.keys():
+            # What was wrong then may have been mended outside the tree, so the stored run may be out of date.
+            return self.rig.run(self.old, "before the change", reuse="none")
+        return baseline
