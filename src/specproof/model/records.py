@@ -5,6 +5,7 @@ from msgspec import Struct
 from specproof.model.architecture import Entry, Request
 from specproof.model.card import CHANGED_TESTS, Fact
 from specproof.model.claim import Usage
+from specproof.model.findings import Tolerated
 from specproof.model.problems import Malformed
 from specproof.model.proof import Proof
 from specproof.model.regression import Concern
@@ -133,6 +134,8 @@ class Receipt(Record, frozen=True, kw_only=True):
     supersedes: tuple[str, ...] = ()
     supersedes_unasked: tuple[str, ...] = ()
     """Those that no approval had named, which a person signs off as they do changed tests."""
+    loosened: dict[str, str] = {}
+    """What it changed in a linter's configuration, with the errors that this hides. A person signs that off too."""
     adopted_files: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -142,7 +145,7 @@ class Receipt(Record, frozen=True, kw_only=True):
 
     def fact(self) -> Fact:
         manual = [proof.criterion.key for proof in self.proofs if proof.strength == "manual"]
-        awaits = [CHANGED_TESTS, *manual] if self.concerns or self.supersedes_unasked else manual
+        awaits = [CHANGED_TESTS, *manual] if self.concerns or self.supersedes_unasked or self.loosened else manual
         proves = [*(proof.criterion.key for proof in self.proofs), *self.inherited]
         return super().fact()._replace(about=self.title, refs=self.rests_on, proves=proves, awaits=awaits)
 
@@ -185,6 +188,12 @@ class Baseline(Record, frozen=True, kw_only=True):
         self.roster.apply(roster)
 
 
+class Backlog(Record, frozen=True, kw_only=True):
+    """The errors that the type check, the linter and the schema check found at `init`, by setting."""
+
+    errors: dict[str, Tolerated]
+
+
 class Ship(Record, frozen=True, kw_only=True):
     receipts: tuple[str, ...]
     tickets: tuple[str, ...]
@@ -201,6 +210,9 @@ class Ship(Record, frozen=True, kw_only=True):
     counts: dict[str, int] = {}
     roster: RosterChange = RosterChange()
     fails_outside_tests: bool = False
+    errors: dict[str, Tolerated] = {}
+    bundle_bytes: dict[str, int] = {}
+    """The old errors that remained, and each bundle's size, by setting."""
 
     def apply_to(self, roster: Roster) -> None:
         self.roster.apply(roster)
@@ -222,5 +234,6 @@ AnyRecord = (
     | Drop
     | Revocation
     | Baseline
+    | Backlog
     | Ship
 )

@@ -8,6 +8,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from specproof.model.findings import Findings
+
 Verdict = Literal["passed", "failed", "skipped", "xfailed", "unloadable", "unfinished"]
 # The run shows nothing: it hung, printed without end, had no runner, left no complete report, or left a cut one.
 Trouble = Literal["", "timeout", "flood", "missing", "incomplete", "cut"]
@@ -49,6 +51,8 @@ class Report(Struct, frozen=True, dict=True):
     """Tests that both failed and passed on this code."""
     rewritten: tuple[str, ...] = ()
     """Source files that the command changed."""
+    findings: Findings = Findings()
+    """What a gate read from the command's output."""
 
     @property
     def names_tests(self) -> bool:
