@@ -1,6 +1,6 @@
 """Running the approved checks of every component, on any tree. Whoever uses a bench holds the verification lock."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -72,11 +72,16 @@ class Bench:
         component: str | None = None,
         where: Where = "anywhere",
         reuse: Reuse = "passing",
+        purpose: str = "",
+        prepare: Callable[[Place], Place] = lambda place: place,
         read: Read = lambda place, report: report,
     ) -> Report:
-        """A command that is no component's runs in the project's root, and may depend on any file."""
+        """A command that is no component's runs in the project's root, and may depend on any file.
+
+        `purpose` names what `read` adds, so that a run which was read in another way does not stand in for this one.
+        """
         rig = self.rigs[component or ROOT]
-        return rig.run_command(tree, command, where, reuse, read, is_gate=component is not None)
+        return rig.run_command(tree, command, where, reuse, purpose, prepare, read, is_gate=component is not None)
 
     def touches(self, component: str, old: str, new: str) -> bool:
         """Whether a component's gates can tell two trees apart."""

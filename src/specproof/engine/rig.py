@@ -108,12 +108,23 @@ class Rig:
         wanted, evidence = self._test_run(tree, self.selection if only is None else only), self.bench.evidence
         return evidence.remember(wanted, evidence.with_flaky(report, tests))
 
-    def run_command(self, tree: str, command: str, where: Where, reuse: Reuse, read: Read, *, is_gate: bool) -> Report:
-        wanted = self._command_run(self.inputs.standing_for(tree, "gate") if is_gate else tree, command)
+    def run_command(
+        self,
+        tree: str,
+        command: str,
+        where: Where,
+        reuse: Reuse,
+        purpose: str,
+        prepare: Callable[[Place], Place],
+        read: Read,
+        *,
+        is_gate: bool,
+    ) -> Report:
+        wanted = self._command_run(self.inputs.standing_for(tree, "gate") if is_gate else tree, command, purpose)
         if known := self.bench.evidence.recall(wanted, where, reuse):
             return known
         report = self._in_place(
-            tree, where, lambda place: Ran(read(place, self._command(place, command, f"Running {command}")))
+            tree, where, lambda place: Ran(read(place, self._command(prepare(place), command, f"Running {command}")))
         )
         return self.bench.evidence.remember(wanted, report)
 
@@ -152,8 +163,8 @@ class Rig:
     def _test_run(self, tree: str, only: Collection[str] | None) -> Run:
         return Run(self.inputs.standing_for(tree, "tests"), self.toolchain.command, self._conditions, only)
 
-    def _command_run(self, tree: str, command: str) -> Run:
-        return Run(tree, f"!{command}", self._conditions)
+    def _command_run(self, tree: str, command: str, purpose: str = "") -> Run:
+        return Run(tree, f"{purpose}!{command}", self._conditions)
 
     def _in_place(self, tree: str, where: Where, do: Callable[[Place], Ran]) -> Report:
         bench, trees = self.bench, self._project.trees

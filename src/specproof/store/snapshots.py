@@ -127,8 +127,16 @@ class Snapshots:
 
     def remember_reports(self, paths: Collection[str]) -> None:
         """Test reports are never part of a change, whoever ran the tests."""
+        self._remember([f"**/{literal(path)}" for path in paths])
+
+    def remember_output(self, paths: Collection[str]) -> None:
+        """Nor is what a build left. Its names are common ones, so they hold for these places only."""
+        top = self._layout.prefix if self.follows_repository else ""
+        self._remember([f"/{literal(top + path)}" for path in paths])
+
+    def _remember(self, patterns: Iterable[str]) -> None:
         known = self.report_patterns()
-        if fresh := [f"**/{literal(path)}" for path in paths if f"**/{literal(path)}" not in known]:
+        if fresh := [pattern for pattern in patterns if pattern not in known]:
             files.write(self._reports, nul_separated([*known, *fresh][-200:]))
 
     def report_patterns(self) -> list[str]:
