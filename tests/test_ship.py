@@ -61,8 +61,8 @@ def test_types_lint_and_build_are_gates_that_only_a_person_can_set_or_waive(plai
 
 
 def test_a_gate_that_rewrites_the_code_does_not_pass(plain):
-    plain.configure("check.lint=echo formatted > notes.txt")
     land(plain)
+    plain.configure("check.lint=echo formatted > notes.txt")
     for _ in range(2):
         assert "changed the code" in plain("ship", exit=1).about("gate.failed")
         plain.write({"notes.txt": "changed\n"})

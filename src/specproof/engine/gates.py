@@ -1,9 +1,21 @@
 """Whether the checkout, as it is now, may ship. `check` and `ship` ask the same questions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from specproof.engine import architecture, criteria, landing, living, overview, settings, suite, trace, untraced, verify
+from specproof.engine import (
+    architecture,
+    check_records,
+    checks,
+    criteria,
+    landing,
+    living,
+    overview,
+    settings,
+    suite,
+    trace,
+    untraced,
+    verify,
+)
 from specproof.engine.bench import Bench
 from specproof.engine.living import Standing
 from specproof.engine.project import Project
@@ -11,7 +23,7 @@ from specproof.engine.suite import Tests
 from specproof.model import proof, regression
 from specproof.model.board import Board
 from specproof.model.card import CLOSED
-from specproof.model.config import COMMAND_GATES
+from specproof.model.gate import Gate
 from specproof.model.problems import Data, Problem, listing
 from specproof.model.results import function_of
 from specproof.model.terms import criteria_of
@@ -19,16 +31,6 @@ from specproof.model.test_files import is_test_module
 from specproof.store import config as config_file
 
 APPROVE_TESTS = "specproof approve tests"
-
-
-class Gate(NamedTuple):
-    problems: Sequence[Problem] = ()
-    note: str = ""
-    is_waived: bool = False
-
-    @property
-    def state(self) -> str:
-        return "failed" if self.problems else "waived" if self.is_waived else "passed"
 
 
 class Inspection:
@@ -93,9 +95,7 @@ class Inspection:
         known = living.criteria(project, board)
         self._criteria(tests, known)
         self._tests(tests, known)
-        for gate in COMMAND_GATES:
-            if command := self.config.get(f"check.{gate}"):
-                self.gates[gate] = self._command(bench, gate, command)
+        self._commands(bench)
         self._trace(bench.checkout.source, known)
         self.loose_files = untraced.files(project, bench.checkout)
         self.warnings += untraced.warnings(self.untraced, self.loose_files, known.values())
@@ -171,20 +171,14 @@ class Inspection:
         outside = regression.concern_problems(tests.concerns, f"restore them, or: {APPROVE_TESTS}", needs_person=True)
         self.gates["regression"] = Gate([p._replace(message=f"outside any ticket, {p.message}") for p in outside])
 
-    def _command(self, bench: Bench, gate: str, command: str) -> Gate:
-        report = bench.run_command(bench.checkout.source, command, reuse="none" if self._fresh else "passing")
-        if edited := report.rewritten:
-            message = f"`{command}` changed the code that it should only judge: {listing(edited)}"
-            return Gate(
-                [Problem("gate.failed", message, f"hand that change in, and make check.{gate} change nothing")], command
-            )
-        if not report.exit_code:
-            return Gate(note=command)
-        if waiver := self._board.waiver_since_ship(gate):
-            return Gate(note=f"{command} fails; debt {listing(waiver.refs)}", is_waived=True)
-        ending = "timed out" if report.trouble == "timeout" else f"failed (exit {report.exit_code})"
-        mend = f'make it succeed, or a person runs: specproof approve {gate} --waive "REASON"'
-        return Gate([Problem("gate.failed", f"{gate}: `{command}` {ending}", mend, report.output)], command)
+    def _commands(self, bench: Bench) -> None:
+        found = check_records.since_ship(bench, self._board, bench.checkout.source, checks.ALL, fresh=self._fresh)
+        for name, gate in found.items():
+            self.gates[name] = check_records.excused(self._board, name, gate)
+            self.warnings += gate.warnings
+            # Settings may have been loosened in a change of their own, or outside any ticket, and so without a review.
+            in_review = {problem.message for problem in self.gates["review"].problems}
+            self.warnings += [problem for problem in gate.loosened if problem.message not in in_review]
 
     def _trace(self, source: str, known: dict[str, Standing]) -> None:
         project, board = self._project, self._board

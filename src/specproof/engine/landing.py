@@ -4,7 +4,18 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from specproof.engine import architecture, claims, commit, criteria, living, overview, parents, settings, steps
+from specproof.engine import (
+    architecture,
+    check_records,
+    claims,
+    commit,
+    criteria,
+    living,
+    overview,
+    parents,
+    settings,
+    steps,
+)
 from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.engine.verify import Verdict, verify
@@ -13,6 +24,7 @@ from specproof.model.board import Board
 from specproof.model.card import CHANGED_TESTS, IN_PLACE
 from specproof.model.claim import Answer, Claim, Usage
 from specproof.model.config import Config
+from specproof.model.gate import Gate
 from specproof.model.operation import ClaimEdit, Operation, SourceChange
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.records import Receipt
@@ -58,6 +70,10 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     )
     verdict = verify(bench, work.terms, work.old, work.new, work.answer, may_be_empty=may_be_empty)
     problems = [*problems, *verdict.problems, *_standing_problems(project, board, work), *_unexplained(work, verdict)]
+    was_stopped_early = problems and verdict.report.source == "nothing"
+    checked = Gate() if was_stopped_early else check_records.at_landing(bench, board, work.old, work.new)
+    problems += checked.problems
+    warnings = [*verdict.warnings, *checked.warnings]
     problems += steps.unpaid(bench, board, id, work.new) if id in board.debts and not problems else []
     ran = {file_of(test) for test in (*verdict.report.tests, *verdict.report.modules)} if verdict.report.partial else ()
     data = _facts(work, verdict) | {"affected_only": len(ran)}
@@ -67,8 +83,9 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
             problems += regression.concern_problems(
                 verdict.concerns, mend, needs_person=True, setup_files=verdict.setup_files
             )
+            problems += checked.loosened
         status = board.status.get(id, "refused" if problems else "todo")
-        return Outcome(data | {"status": status, "landed": False, "dry_run": dry_run}, "", problems, verdict.warnings)
+        return Outcome(data | {"status": status, "landed": False, "dry_run": dry_run}, "", problems, warnings)
     with project.changing() as board:
         # The tests took time, and the project did not stand still.
         settings.approved(project, board)
@@ -78,13 +95,13 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
             raise refuse(
                 "ticket.unclaimed", f"{id} was released or changed while it was verified", f"specproof show {id}"
             )
-        operation = parents.perform_and_close(project, board, _landing(project, board, config, work, verdict))
+        operation = parents.perform_and_close(project, board, _landing(project, board, config, work, verdict, checked))
         made = commit.if_granted(project, operation)
     board = project.board()
     completed = [record.ticket for record in operation.records[1:]]
     data |= {"status": board.status[id], "landed": True, "commit": made, "completed": completed}
     waiting = review_problems(project, board, id, verdict.setup_files)
-    return Outcome(data, overview.next_step(board) if not waiting else waiting[0].next, waiting, verdict.warnings)
+    return Outcome(data, overview.next_step(board) if not waiting else waiting[0].next, waiting, warnings)
 
 
 def review_problems(project: Project, board: Board, id: str, setup_files: Sequence[str] = ()) -> list[Problem]:
@@ -98,6 +115,8 @@ def review_problems(project: Project, board: Board, id: str, setup_files: Sequen
     if receipt.supersedes_unasked and CHANGED_TESTS in awaiting:
         message = f"{id} supersedes or rewords {listing(receipt.supersedes_unasked)}, which no person has approved"
         problems.append(Problem("spec.superseded", message, f"specproof approve {id}", needs_person=True))
+    for message, errors in receipt.loosened.items() if CHANGED_TESTS in awaiting else ():
+        problems.append(Problem("gate.loosened", message, f"specproof approve {id}", errors, needs_person=True))
     for criterion in (proof.criterion for proof in receipt.proofs if proof.criterion.key in awaiting):
         message = f"{criterion.id} needs a person's check: {criterion.text}"
         problems.append(
@@ -149,7 +168,7 @@ def _facts(work: Work, verdict: Verdict) -> Data:
     }
 
 
-def _landing(project: Project, board: Board, config: Config, work: Work, verdict: Verdict) -> Operation:
+def _landing(project: Project, board: Board, config: Config, work: Work, verdict: Verdict, checked: Gate) -> Operation:
     id, claim, answer = work.terms.ticket, work.claim, work.answer
     notes = [
         *([answer.notes] if isinstance(answer.notes, str) else answer.notes),
@@ -180,6 +199,7 @@ def _landing(project: Project, board: Board, config: Config, work: Work, verdict
         concerns=tuple(verdict.concerns),
         roster=verdict.roster,
         supersedes_unasked=tuple(living.replaced_unasked(board, verdict.proofs)),
+        loosened={problem.message: problem.detail for problem in checked.loosened},
         notes=tuple((note if isinstance(note, str) else json.dumps(note))[:2000] for note in notes[:50] if note),
     )
     return Operation(

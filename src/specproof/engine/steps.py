@@ -1,11 +1,10 @@
 """Tickets that have no criteria, yet must achieve something to close: a workflow's steps, and a gate's debt."""
 
-from specproof.engine import architecture, parents, trace
+from specproof.engine import architecture, check_records, checks, parents, trace
 from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.model.architecture import PACKAGE_MANIFEST
 from specproof.model.board import Board
-from specproof.model.config import COMMAND_GATES
 from specproof.model.problems import Problem, listing
 from specproof.store import notes
 
@@ -43,7 +42,5 @@ def unpaid(bench: Bench, board: Board, id: str, tree: str) -> list[Problem]:
     if gate == "trace":
         short = trace.shortfall(project, board, config, trace.measure(project, board, config, tree))
         return [Problem("step.unmet", problem.message, "specproof trace") for problem in short]
-    command = config.get(f"check.{gate}") if gate in COMMAND_GATES else ""
-    if command and (report := bench.run_command(tree, command)).exit_code:
-        return [Problem("gate.failed", f"{gate}: `{command}` still fails", "make it succeed", report.output)]
-    return []
+    found = check_records.since_ship(bench, board, tree, [gate] if gate in checks.WAIVABLE else [])
+    return [p._replace(message=f"the gate still fails; {p.message}") for p in found[gate].problems] if found else []

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from specproof.engine import living, parents, settings, tickets, trace
+from specproof.engine import checks, living, parents, settings, tickets, trace
 from specproof.engine.decision import Decision, Options
 from specproof.engine.project import Project
 from specproof.model.board import Board
@@ -48,7 +48,7 @@ def of_criterion(project: Project, board: Board, card: Card, name: str, typed_re
 def of_gate(project: Project, board: Board, gate: str, typed_reason: str | None) -> Decision:
     """It lasts until the next ship."""
     reason = _reason(typed_reason, gate)
-    if not settings.approved(project, board).get(f"check.{gate}"):
+    if not checks.configured(settings.approved(project, board), [gate]):
         raise refuse("config.invalid", f"there is no {gate} gate to waive", f"specproof config check.{gate}")
     if board.waiver_since_ship(gate):
         return Decision("waiver", gate, f"the {gate} gate", [], ())

@@ -19,7 +19,7 @@ def check(data: Data) -> Lines:
     yield from more(data["total"] - len(data["tickets"]), "specproof list --all")
     yield ""
     for gate in data["gates"]:
-        sign = yellow("!") if gate["state"] == "waived" else mark(gate["passed"])
+        sign = yellow("!") if gate["state"] in ("waived", "warned") else mark(gate["passed"])
         note = checked(data) if gate["name"] == "tests" else gate["note"]
         yield f"{sign} {gate['name']:<12} {yellow('waived: ') * (gate['state'] == 'waived')}{dim(note)}".rstrip()
     if data["not_set"]:
