@@ -22,11 +22,11 @@ from specproof.engine import (
     waivers,
 )
 from specproof.engine.bench import Bench
+from specproof.engine.checks import WAIVABLE
 from specproof.engine.decision import Decision, Options
 from specproof.engine.project import Project
 from specproof.model.board import Board
 from specproof.model.card import CHANGED_TESTS, Card, criterion_id
-from specproof.model.config import COMMAND_GATES
 from specproof.model.operation import Operation
 from specproof.model.problems import Data, Outcome, Problem, Refusal, refuse
 from specproof.model.records import Attestation, Baseline, Policy
@@ -85,7 +85,7 @@ def record(project: Project, decision: Decision, by: str, *, verb: str = "approv
 def pending(project: Project, board: Board, what: str, options: Options = _PLAIN) -> Decision:
     name, _, part = what.strip().lower().partition(".")
     is_folder = what.startswith(("~", ".")) or "/" in what
-    is_waivable = not is_folder and (name in (*COMMAND_GATES, "trace") or part not in ("", "plan"))
+    is_waivable = not is_folder and (name in (*WAIVABLE, "trace") or part not in ("", "plan"))
     for is_misplaced, message, example in (
         (options.duration and name != "git", "only git is approved for a time", "git --for 30m"),
         (options.choice and name != "trace", "only the trace gate takes --as", "trace --as bugfix"),
@@ -100,7 +100,7 @@ def pending(project: Project, board: Board, what: str, options: Options = _PLAIN
             raise refuse("usage", message, f"specproof approve {example}")
     if is_folder:
         return _folder(project, settings.folder_named(os.path.join(project.layout.root, os.path.expanduser(what))))
-    if name in COMMAND_GATES:
+    if name in WAIVABLE:
         return waivers.of_gate(project, board, name, options.waive)
     named: dict[str, Callable[[], Decision]] = {
         "git": lambda: _git(options.duration or "30m"),
@@ -139,6 +139,7 @@ def _review(project: Project, board: Board, card: Card) -> Decision:
         f"supersedes {name}" + (f": {known[name].criterion.text}" if name in known else "")
         for name in receipt.supersedes_unasked
     ]
+    lines += [line for what, errors in receipt.loosened.items() for line in (what, *errors.splitlines())]
     return Decision("review", card.id, card.title, lines, (attestation,), card.id)
 
 

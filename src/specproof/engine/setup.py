@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from specproof.engine import install, overview, settings
+from specproof.engine import check_records, checks, install, overview, settings
 from specproof.engine.bench import Bench
 from specproof.engine.project import Listener, Project
 from specproof.model import source_files
@@ -81,6 +81,9 @@ def init(
             )
             project.perform(operation)
         tests, warnings = _record_baseline(project, config) if is_first else ({}, [])
+        if is_first and checks.configured(config, checks.AT_LANDING):
+            bench = Bench(project, config, timeout=min(config.test.timeout, FIRST_RUN_SECONDS))
+            warnings += check_records.record_backlog(bench)
     if hosts:
         installed = install.install(project, hosts)
         warnings += [*installed.problems, *installed.warnings]

@@ -2,15 +2,27 @@
 
 from msgspec.structs import replace
 
-from specproof.engine import commit, criteria, gates, living, overview, parents, publish, settings, ship_report, suite
+from specproof.engine import (
+    checks,
+    commit,
+    criteria,
+    gates,
+    living,
+    overview,
+    parents,
+    publish,
+    settings,
+    ship_report,
+    suite,
+)
 from specproof.engine.bench import Bench
-from specproof.engine.gates import Gate, Inspection
+from specproof.engine.gates import Inspection
 from specproof.engine.project import Project
 from specproof.model import regression, ticket_text
 from specproof.model.board import Board
 from specproof.model.card import CLOSED, LANDED, criterion_name
-from specproof.model.config import COMMAND_GATES
 from specproof.model.digest import digest
+from specproof.model.gate import Gate, joined
 from specproof.model.operation import Edit, Operation
 from specproof.model.problems import Data, Outcome, Problem, Refusal, bounded, count, listing, refuse
 from specproof.model.records import Ship
@@ -115,6 +127,7 @@ def _record(project: Project, board: Board, ids: list[str], inspection: Inspecti
     tops = [id for id in ids if board.cards[id].parent not in shipping]
     title = board.cards[tops[0]].title if len(tops) == 1 else count(len(tops or inspection.untraced), "change")
     plan = commit.plan(project, f"chore: ship {title}")
+    measured = joined(list(inspection.gates.values()))
     record = Ship(
         receipts=tuple(fact.id for id in ids for fact in board.landings[id]),
         tickets=tuple(dict.fromkeys([*tops, *ids])),
@@ -128,6 +141,8 @@ def _record(project: Project, board: Board, ids: list[str], inspection: Inspecti
         counts=tests.report.counts(),
         roster=tests.bench.roster_change(tests.recorded, tests.report, source, tests.comparison.renamed),
         fails_outside_tests=tests.report.fails_outside_tests,
+        errors=dict(measured.errors),
+        bundle_bytes=dict(measured.bundle_bytes),
     )
     record = replace(record, summary=ship_report.summary(project, board, record))
     retrospective = ship_report.retrospective(project, board, record)
@@ -166,7 +181,7 @@ def _data(inspection: Inspection) -> Data:
             {"name": name, "passed": not gate.problems, "state": gate.state, "note": gate.note}
             for name, gate in inspection.gates.items()
         ],
-        "not_set": [gate for gate in COMMAND_GATES if not inspection.config.get(f"check.{gate}")],
+        "not_set": [gate for gate in ("types", "lint", "build") if not checks.configured(inspection.config, [gate])],
         "tickets": inspection.tickets[: overview.LIST_ROWS],
         "total": len(inspection.tickets),
         "untraced": inspection.untraced[: overview.LIST_ROWS],
