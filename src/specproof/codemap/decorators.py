@@ -15,12 +15,18 @@ def first_lines(path: str, content: bytes, lines: Sequence[int]) -> list[int]:
     return [_first_row(root, line - 1, len(texts[line - 1]) - len(texts[line - 1].lstrip())) + 1 for line in lines]
 
 
+def before(node: Node) -> list[Node]:
+    """The decorators that stand beside it, in their order."""
+    found, sibling = [], node.prev_named_sibling
+    while sibling and (sibling.type in _DECORATORS or "comment" in sibling.type):
+        found += [sibling] * (sibling.type in _DECORATORS)
+        sibling = sibling.prev_named_sibling
+    return found[::-1]
+
+
 def _first_row(root: Node, row: int, column: int) -> int:
     first, node = row, root.descendant_for_point_range((row, column), (row, column + 1))
     while node and node.start_point[0] == row:
-        before = node.prev_named_sibling
-        while before and (before.type in _DECORATORS or "comment" in before.type):
-            first = before.start_point[0] if before.type in _DECORATORS else first
-            before = before.prev_named_sibling
+        first = decorators[0].start_point[0] if (decorators := before(node)) else first
         node = node.parent
     return first

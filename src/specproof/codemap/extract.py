@@ -21,7 +21,7 @@ _STEP = 2**32
 
 def facts_of(path: str, content: bytes) -> Facts:
     language, content = languages.of(path), plain(content)
-    root, query = parsed(path, content), _compiled(language)[1]
+    root, query = parsed(path, content), _query(language)
     too_deep = _too_deep(root) if type(language).calls is not Language.calls else []
     found = (BlockCollector if language.has_blocks else Collector)(language, content, too_deep)
     cursor, is_cut = tree_sitter.QueryCursor(query), language.has_blocks and _is_too_deep(root)
@@ -43,16 +43,20 @@ def plain(content: bytes) -> bytes:
 
 
 def parsed(path: str, content: bytes) -> Node:
-    return _compiled(languages.of(path))[0].parse(content).root_node
+    return tree_sitter.Parser(_grammar(languages.of(path))).parse(content).root_node
 
 
 @cache
-def _compiled(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
-    """Only for a language that has a changed file, since this can take most of a second."""
+def _grammar(language: Language) -> tree_sitter.Language:
     module, function = language.grammar
-    grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
+    return tree_sitter.Language(getattr(importlib.import_module(module), function)())
+
+
+@cache
+def _query(language: Language) -> tree_sitter.Query:
+    """Only for a language that has a changed file, since this can take most of a second."""
     source = "\n".join(shipped.text(f"queries/{name}.scm") for name in language.queries)
-    return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, source)
+    return tree_sitter.Query(_grammar(language), source)
 
 
 def _too_deep(root: Node) -> list[int]:
