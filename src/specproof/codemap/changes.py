@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from specproof.codemap import extract
+from specproof.codemap import decorators, extract
 from specproof.codemap.facts import TOP, Facts
 from specproof.codemap.terms import tokens_in
 
@@ -22,7 +23,7 @@ def touched(path: str, old: bytes | None, new: bytes | None) -> Touched:
     """None stands for a file that is not there."""
     contents = [extract.plain(content or b"") for content in (old, new)]
     facts = [extract.facts_of(path, content) for content in contents]
-    before, after = map(_own_lines, contents, facts)
+    before, after = map(partial(_own_lines, path), contents, facts)
     names = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
     is_offer_lost = any("." not in name for name in before.keys() - after.keys())
     is_whole = "" in names or new is None or is_offer_lost or _rebinds(facts, contents)
@@ -38,13 +39,15 @@ def _rebinds(facts: Sequence[Facts], contents: Sequence[bytes]) -> bool:
     return any(each.local.encode() in old_words and each.local.encode() in new_words for each in before ^ after)
 
 
-def _own_lines(content: bytes, facts: Facts) -> dict[str, list[bytes]]:
+def _own_lines(path: str, content: bytes, facts: Facts) -> dict[str, list[bytes]]:
     """Each line goes to the innermost definition around it, or to "" if there is none."""
     lines = content.split(b"\n")
     owners = [""] * len(lines)
-    for definition in facts.definitions:
-        first = definition.line - 1
-        while first and lines[first - 1].lstrip().startswith((b"@", b"#[", b"///")):
+    starts = decorators.first_lines(path, content, [definition.line for definition in facts.definitions])
+    for definition, start in zip(facts.definitions, starts, strict=True):
+        first = start - 1
+        # A doc comment may hold a test of what follows it.
+        while first and lines[first - 1].lstrip().startswith(b"///"):
             first -= 1
         owners[first : definition.last_line] = [definition.qualified] * len(owners[first : definition.last_line])
     own: dict[str, list[bytes]] = {}
