@@ -18,6 +18,8 @@ class Call(NamedTuple):
     """`expect(a).not.toBe(1)` has expect, not and toBe."""
     arguments: list[Node]
     """Those of every link, and the blocks that follow them."""
+    lists: list[Node]
+    """The brackets that hold them."""
 
 
 def is_call(source: Source, node: Node) -> bool:
@@ -29,13 +31,14 @@ def is_call(source: Source, node: Node) -> bool:
 
 def read(source: Source, node: Node) -> Call:
     def is_whole(inner: Node) -> bool:
-        return inner.type in _BLOCKS or inner.type in source.dialect.lambdas or "string" in inner.type
+        return is_block(source, inner) or "string" in inner.type
 
-    call = Call([], [])
+    call = Call([], [], [])
     parts = walk(node, lambda inner: not (is_whole(inner) or inner.type in _ARGUMENTS or inner.type in _ASIDES))
     for _, part in zip(range(_LONGEST), parts, strict=False):
         if part.type in _ARGUMENTS:
-            call.arguments.extend(parts_of(part))
+            call.arguments.extend(map(_unwrapped, parts_of(part)))
+            call.lists.append(part)
         elif is_whole(part):
             call.arguments.append(part)
         elif is_word(part):
@@ -44,4 +47,13 @@ def read(source: Source, node: Node) -> Call:
 
 
 def is_word(node: Node) -> bool:
-    return not node.child_count and node.type.endswith(("identifier", "name", "constant"))
+    return not node.child_count and node.type.endswith(("identifier", "name", "constant", "variable"))
+
+
+def is_block(source: Source, node: Node) -> bool:
+    return node.type in _BLOCKS or node.type in source.dialect.lambdas
+
+
+def _unwrapped(argument: Node) -> Node:
+    parts = parts_of(argument) if argument.type.endswith("argument") else []
+    return parts[0] if len(parts) == 1 else argument

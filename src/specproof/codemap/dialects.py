@@ -37,6 +37,22 @@ class Emptying(Struct, frozen=True, forbid_unknown_fields=True):
     """Types that an `async` function wraps its value in."""
 
 
+class Asserting(Struct, frozen=True, forbid_unknown_fields=True):
+    """What the language adds to `data/assertions.toml`."""
+
+    names: Names = frozenset()
+    """A call that starts with one of these asserts, if the rest of it has only the frameworks' own words."""
+    subjects: Names = frozenset()
+    failures: Names = frozenset()
+    """Methods of the test's handle that fail it."""
+    handles: Names = frozenset()
+    """What a test calls the value through which it fails. A helper that is given it can fail the test."""
+    catch_all: Names = frozenset()
+    """The types whose handler catches a failed assertion. "" is a handler without a type."""
+    needs_matcher: bool = False
+    """`expect(a)` alone checks nothing."""
+
+
 class Dialect(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     functions: Names
@@ -56,6 +72,9 @@ class Dialect(Struct, frozen=True, forbid_unknown_fields=True):
     """Words in the condition of code that runs only when the file is the program."""
     has_docstrings: bool = False
     has_bare_calls: bool = False
+    asserting: Asserting = Asserting()
+    negation: str = "!($old)"
+    no_statement: str = "{}"
 
 
 def of(path: str) -> Dialect:

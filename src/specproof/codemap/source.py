@@ -48,7 +48,7 @@ class Source:
     def fingerprint(self, nodes: Iterable[Node]) -> str:
         """Equal for code that differs only in comments, docstrings and layout."""
         words: list[bytes] = []
-        pending: list[Node | bytes] = [*nodes][::-1]
+        pending: list[Node | bytes] = [*reversed(list(nodes))]
         while pending:
             node = pending.pop()
             if isinstance(node, bytes):
