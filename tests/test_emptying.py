@@ -116,6 +116,7 @@ def test_what_cannot_be_read_is_left_alone(path, text):
         ("a.rs", "impl A { fn f(&mut self) -> &mut Self { g() } }", "return self;"),
         ("a.rs", "fn f() -> impl Iterator<Item = u8> { g() }", "Some({ g() }) }).into_iter().flatten()"),
         ("A.java", "class A { final int n; A() { super(); n = 1; } }", "super(); if (true) { this.n = 0; return; }"),
+        ("A.java", "class A { final int n; { n = 1; } A() { f(); } }", "A() { if (true) { return; }"),
         ("A.java", "class A { Predicate<B> p = b -> b.ok(); }", "b -> false;"),
         ("a.kt", "fun f(): List<A> = g()", "= mutableListOf()"),
         ("a.cs", "class A { async Task F(out int n) { G(); } }", "{ n = default; return; }"),

@@ -52,7 +52,7 @@ def test_a_digest_follows_the_code_and_not_the_name_or_the_comments(language):
 
 EXACT = {
     "py": ["assert f() == 1", "assert f() is None", "self.assertEqual(f(), 1)", "with pytest.raises(E): f()", "m.assert_called_with(1)", "if f() != 1: pytest.fail('no')"],
-    "js": ["expect(f()).toBe(1)", "await expect(f()).rejects.toThrow()", "assert.deepStrictEqual(f(), [1])", "assert(f() === 1)", "expect(f()).toMatchSnapshot()", "t.is(f(), 1)", "return p.then(r => expect(r).to.equal(1))", "try { expect(a).toBe(1) } catch (e) { done(e) }"],
+    "js": ["expect(f()).toBe(1)", "await expect(f()).rejects.toThrow()", "assert.deepStrictEqual(f(), [1])", "assert(f() === 1)", "expect(f()).toMatchSnapshot()", "t.is(f(), 1)", "st.deepEqual(f(), 1)", "return p.then(r => expect(r).to.equal(1))", "try { expect(a).toBe(1) } catch (e) { done(e) }"],
     "go": ['if got := f(); got != 1 { t.Errorf("no") }', "require.Equal(t, 1, f())", 'if !reflect.DeepEqual(a, b) { t.Fatal("no") }', 't.Run("a", func(t *testing.T) { assert.Equal(t, 1, a) })'],
     "rs": ["assert_eq!(f(), 1);", "assert!(f() == 1);"],
     "java": ["assertEquals(1, f());", "assertThat(f()).isEqualTo(1);", "assertThrows(E.class, () -> f());", "assertThat(f(), is(1));", "try { assertEquals(1, f()); } catch (IOException e) {}"],
@@ -67,7 +67,7 @@ EXACT = {
 LOOSE = {
     "py": ["assert f()", "assert f() is not None", "assert 1 in f()", "assert type(f()) == int", "self.assertGreaterEqual(f(), 1)", "check_total(1, 2)", "assert f() == 1 or g()"],
     "js": ["expect(f()).toBeDefined()", "expect(f()).not.toBe(1)", "assert.ok(f())", "expect(f()).toEqual(expect.anything())", "expect(f()).to.exist", "expect(f()).toBeGreaterThanOrEqual(1)"],
-    "go": ["if err != nil { t.Fatal(err) }", "assert.True(t, ok)", "assert.NotNil(t, f())", "runCase(t, 1)", 'if f() < 1 { t.Error("no") }'],
+    "go": ["if err != nil { t.Fatal(err) }", "assert.True(t, ok)", "assert.NotNil(t, f())", "runCase(1, t)", 'if f() < 1 { t.Error("no") }'],
     "rs": ["assert!(f().is_ok());", "assert_ne!(f(), 1);"],
     "java": ["assertNotNull(f());", "assertThat(f()).contains(1);", "assertThat(f(), notNullValue());"],
     "kt": ["assertTrue(f())"],

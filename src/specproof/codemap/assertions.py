@@ -21,6 +21,7 @@ _SEQUENCES = ("block", "statement_list", "statements", "body_statement", "compou
 _HANDLERS = ("catch_clause", "catch_block", "rescue")
 _THROWS = ("throw_statement", "throw_expression")
 _PASSES_ON = ("throw", "rethrow", "raise", "done", "reject")
+_CHECKERS = ("t", "this", "require", "Assertions")
 _DEEPEST = 30
 
 
@@ -108,7 +109,8 @@ def _asserts(source: Source, node: Node, call: Call) -> bool:
         return False
     if own.needs_matcher and names == ["expect"] and len(call.arguments) < 2:
         return False
-    is_own = names[:1] and names[0] in own.names and known.is_built_in(names[1:]) and names[-1] != "end"
+    is_own = names[:1] and names[0] in own.names and known.is_built_in(names[1:])
+    is_own = is_own or (len(names) < 3 and not own.methods.isdisjoint(names[-1:]))
     return known.asserts(names) or bool(is_own and call.arguments) or not own.subjects.isdisjoint(names[:-1])
 
 
@@ -117,7 +119,7 @@ def _is_given_the_handle(source: Source, statement: Node) -> bool:
         return False
     call = calls.read(source, statement.children[0])
     is_helper = not _asserts(source, statement, call) and not _fails(source, call)
-    return is_helper and [text_of(each) for each in call.arguments[:1]] == ["t"]
+    return is_helper and any(calls.is_word(each) and text_of(each) == "t" for each in call.arguments)
 
 
 def _is_constant(source: Source, node: Node, call: Call) -> bool:
@@ -127,7 +129,7 @@ def _is_constant(source: Source, node: Node, call: Call) -> bool:
         given = [part for part in parts_of(node) if text_of(part) != _operator(node)]
     elif not (given and known.is_built_in(call.names)) or call.names[0] == "is_expected":
         return False
-    elif not known.asserts(call.names[:1]) and call.names[0] not in ("t", "this", "require", "Assertions"):
+    elif call.names[1:] and not known.asserts(call.names[:1]) and call.names[0] not in _CHECKERS:
         # In `result.Should().Be(1)` what is checked comes first.
         return False
     if len(given) == 2 and calls.is_word(given[0]) and text_of(given[0]) == text_of(given[1]):
@@ -141,7 +143,7 @@ def _is_constant(source: Source, node: Node, call: Call) -> bool:
 
 def _pins(source: Source, node: Node, call: Call) -> bool:
     known = vocabulary()
-    first = next((at for at in range(len(call.names)) if known.asserts(call.names[: at + 1])), 0)
+    first = next((at for at in range(len(call.names)) if known.asserts(call.names[: at + 1])), -1)
     names = [_operator(node)] if node.type == "infix_expression" else call.names[first:]
     names += _matcher(source, node, call)
     tokens = [token for each in call.lists for token in _tokens(each)]

@@ -42,6 +42,8 @@ class Asserting(Struct, frozen=True, forbid_unknown_fields=True):
 
     names: Names = frozenset()
     """A call that starts with one of these asserts, if the rest of it has only the frameworks' own words."""
+    methods: Names = frozenset()
+    """These assert whether they are imported by name or called on a test's handle, whatever that is called."""
     subjects: Names = frozenset()
     failures: Names = frozenset()
     """Methods of the test's handle that fail it."""

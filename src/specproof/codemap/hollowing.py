@@ -1,6 +1,7 @@
 """The edits that make one function do nothing, and still compile. No edits means that it cannot be done."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from string import Template
 
@@ -193,18 +194,23 @@ class _Java(Hollower):
 
     def statement(self, routine: Routine, value: str) -> str:
         delegates = child(child(routine.body, "explicit_constructor_invocation"), "this")
-        members = routine.node.parent if routines.is_constructor(self.source, routine) and not delegates else None
-        blanks = [
-            f"this.{written(name)} = {self.values.of(written(field.child_by_field_name('type')) + written(size))}; "
-            for field in (members.children if members else ())
-            if field.type == "field_declaration" and modifiers(field) & {"final", "static"} == {"final"}
-            for variable in field.children_by_field_name("declarator")
-            for name, size in [(variable.child_by_field_name("name"), variable.child_by_field_name("dimensions"))]
-            if not variable.child_by_field_name("value")
-        ]
-        if members and routine.owner and routine.owner.type == "record_declaration":
+        if delegates or not routines.is_constructor(self.source, routine):
+            return super().statement(routine, value)
+        if routine.owner and routine.owner.type == "record_declaration":
             return IMPOSSIBLE
+        blanks = (f"this.{name} = {self.values.of(declared)}; " for name, declared in self._blank_finals(routine))
         return "".join(blanks) + super().statement(routine, value)
+
+    def _blank_finals(self, constructor: Routine) -> Iterator[tuple[str, str]]:
+        """The name and the type of each field that it must assign before it may return."""
+        targets = (node.children[0] for node in walk(constructor.body) if node.type == "assignment_expression")
+        assigned = {written(target).removeprefix("this.") for target in targets}
+        for field in constructor.node.parent.children if constructor.node.parent else ():
+            if field.type == "field_declaration" and modifiers(field) & {"final", "static"} == {"final"}:
+                for variable in field.children_by_field_name("declarator"):
+                    name, size = (written(variable.child_by_field_name(part)) for part in ("name", "dimensions"))
+                    if name in assigned and not variable.child_by_field_name("value"):
+                        yield name, written(field.child_by_field_name("type")) + size
 
 
 class _CSharp(Hollower):

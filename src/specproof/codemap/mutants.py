@@ -19,8 +19,8 @@ _BOOLEANS = {"true": "false", "false": "true", "True": "False", "False": "True",
 _OPERATION = re.compile(
     r"binary|comparison|boolean_operator|infix|additive|multiplicative|equality|relational|junction|logical|assignment"
 )
-_NUMBERS = ("integer", "float", "number", "int_literal", "integer_literal", "float_literal", "number_literal")
-_NUMBERS += ("real_literal", "floating_point_literal")
+_NUMBER_TYPE = re.compile(r"(integer|float|number|int|real|floating_point)(_literal)?$")
+_NUMBER = re.compile(r"(0|[1-9]\d*)(\.\d+|[a-zA-Z]?|[iuf]\d+)")
 _NOT_CODE = re.compile(
     r"comment|string|heredoc|regex|import|^use_|^using_|decorator|annotation|attribute_|token_tree|preproc_if$"
     r"|(^|_)type$|^type_(arg|param|alias)|^interface_decl|^declare_"
@@ -88,7 +88,7 @@ def _mutations(parsed: Source, node: Node) -> Iterator[tuple[int, Node, str]]:
         text = text_of(node)
         if text in _BOOLEANS:
             yield 2, node, _BOOLEANS[text]
-        elif node.type.endswith(_NUMBERS) and (number := re.fullmatch(r"(0|[1-9]\d*)(\.\d+|[a-zA-Z]?|[iuf]\d+)", text)):
+        elif _NUMBER_TYPE.search(node.type) and (number := _NUMBER.fullmatch(text)):
             yield 3, node, f"{int(number[1]) + 1}{number[2]}"
     if node.type in _IFS and (condition := _negatable(node)):
         yield 1, condition, parsed.dialect.negation.replace("$old", written(condition))
