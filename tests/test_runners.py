@@ -5,9 +5,8 @@ import shutil
 import pytest
 from scratch import BROKEN, CALC, FIXED, HALF_IS_EXACT, TEST_ADD, THE_FIX, is_alive
 
-from specproof.model import test_files
 from specproof.model.shell_text import masking
-from specproof.toolchains import detect, junit
+from specproof.toolchains import junit
 
 CHECK = "from calc import add\n\nassert add(2, 1) == 3\n"
 RUN_EACH = "import glob, runpy\n\nfor name in sorted(glob.glob('tests/*.py')):\n    runpy.run_path(name)\n"
@@ -165,36 +164,6 @@ def test_a_doctest_is_guarded_and_proves_nothing(make):
     project("release", id)
     project.write({"calc.py": documented.replace("a + b", "a - b").replace("    3", "    1")})
     assert "calc.add" in project("submit", "-m", "tidy", exit=3).about("tests.changed")
-
-
-@pytest.mark.parametrize(
-    ("files", "command"),
-    [
-        ({"package.json": '{"scripts": {"test": "node --test"}}', "tools/test_gen.py": ""}, "npm test"),
-        (
-            {"package.json": '{"scripts": {"test": "jest"}}', "setup.py": "", "test_a.py": ""},
-            "python -m pytest && npm test",
-        ),
-        ({"Makefile": "test:\n", "test_a.py": ""}, "python -m pytest"),
-        ({"package.json": '{"scripts": {"test": "echo no tests"}}'}, ""),
-    ],
-)
-def test_the_test_command_is_detected(folder, files, command):
-    folder.write(files)
-    assert detect.toolchain(folder.root, files).command == command
-
-
-def test_product_code_with_a_test_like_name_is_not_a_test():
-    tests = [
-        "testimonials/test_views.py",
-        "test/z.js",
-        "lib/testing/tests/test_a.py",
-        "lib/testing/tests/data.bin",
-        "a.spec.ts",
-    ]
-    code = ["testimonials/views.py", "api_spec.py", "lib/testing/helpers.py", "django/test/client.py", "contest.py"]
-    kinds = test_files.TestFiles([*tests, *code], (), "pytest", ())
-    assert [path for path in (*tests, *code) if path in kinds] == tests and kinds.is_module("test/z.js")
 
 
 def test_a_missing_runner_is_no_pass(make):

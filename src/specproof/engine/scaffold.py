@@ -8,10 +8,10 @@ import tomllib
 from collections.abc import Callable
 from pathlib import Path
 
-from specproof.engine import architecture, overview, settings
+from specproof.engine import architecture, overview, settings, setup
 from specproof.engine.project import Project
 from specproof.model import shell_text, ticket_text
-from specproof.model.config import filled
+from specproof.model.config import Config, filled
 from specproof.model.operation import Operation, SourceChange
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.scope import portable_path
@@ -74,16 +74,29 @@ def scaffold(
         project.perform(
             Operation(kind="scaffold", summary=f"scaffold: {line}"[:200], writes=writes, restore_point=checkout.whole)
         )
-        found = detect.toolchain(project.layout.root, project.trees.files(target))
-        if not config.test.command and found.command and not found.command.startswith(detect.PYTEST):
-            detected = {"test.command": found.command, "workspace.setup": config.workspace.setup or found.setup}
-            settings.write(project, config_file.read(project.layout), detected)
+        if fresh := _new_settings(config, setup.detected(project, target), folder):
+            settings.write(project, config_file.read(project.layout), fresh)
     board, written = project.board(), list(project.trees.changes(checkout.source, target))
     data |= {"ran": True, "files": written[:_FILES_SHOWN], "files_total": len(written), "kept": kept[:_FILES_SHOWN]}
     waiting = settings.unapproved(project, board, config_file.load(project.layout))
     started = board.started_in(project.layout.checkout)
     step = overview.step_for(board, started[0]) if started else 'specproof submit -m "Scaffold the project"'
     return Outcome(data, waiting[0].next if waiting else step, warnings=waiting)
+
+
+def _new_settings(config: Config, found: detect.Settings, folder: str) -> detect.Settings:
+    """Those of what was made in `folder`. Nothing that is set changes."""
+    taken = {part.root for name, part in config.parts().items() if name}
+    sections = tuple(
+        key.removesuffix("root")
+        for key, root in found.items()
+        if key.endswith(".root") and key.split(".")[1] not in config.components and f"{root}/" not in taken
+        if not folder or f"{root}/".startswith(f"{folder}/")
+    )
+    sections += ("workspace.setup", "test.", "check.") if not folder else ()
+    fresh = {key: value for key, value in found.items() if key.startswith(sections) and not config.get(key)}
+    # pytest is what an empty command means already.
+    return {key: value for key, value in fresh.items() if (key, value) != ("test.command", detect.PYTEST)}
 
 
 def _run(project: Project, line: str, name: str, timeout: float) -> str:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec import to_builtins
+
 from specproof.engine import check_records, checks, install, overview, settings
 from specproof.engine.bench import Bench
 from specproof.engine.project import Listener, Project
 from specproof.model import source_files
-from specproof.model.config import Config
+from specproof.model.config import ROOT, Component, Config
 from specproof.model.operation import Edit, Operation
 from specproof.model.problems import Data, Outcome, Problem, Refusal, count, listing, refuse
 from specproof.model.records import Baseline, Policy
@@ -59,7 +61,7 @@ def init(
             checkout = project.snapshots.take()
             before = config_file.read(project.layout) if exists else None
             if before is None or overwrite:
-                text = settings.edited(template, _detected(project, checkout.source) | given)
+                text = settings.edited(template, _first_settings(project, checkout.source, test) | given)
             else:
                 config_file.parse(before)
                 text = settings.edited(before, given)
@@ -87,7 +89,7 @@ def init(
     if hosts:
         installed = install.install(project, hosts)
         warnings += [*installed.problems, *installed.warnings]
-    board = project.board()
+    board, parts = project.board(), config.parts()
     data = {
         "hosts": hosts,
         "root": str(root),
@@ -98,6 +100,8 @@ def init(
         "test": config.test.command,
         "setup": config.workspace.setup,
         "copy": list(config.workspace.copy),
+        "checks": _checks(parts.pop(ROOT)),
+        "components": {name: {"test": part.test, "setup": part.setup} | _checks(part) for name, part in parts.items()},
         "tests": tests,
     }
     waiting = settings.unapproved(project, board, config)
@@ -106,17 +110,22 @@ def init(
     )
 
 
-def _detected(project: Project, source: str) -> dict[str, Any]:
-    root, paths = project.layout.root, project.trees.files(source)
-    found = detect.toolchain(root, paths)
-    copy = detect.worth_copying(project.snapshots.ignored())
-    detected = {
-        "name": root.name,
-        "test.command": found.command,
-        "workspace.setup": found.setup,
-        "workspace.copy": copy,
-    }
-    return detected | ({"context.languages": languages} if (languages := source_files.languages(paths)) else {})
+def detected(project: Project, tree: str, test: str | None = None) -> detect.Settings:
+    listed, objects = project.trees.files(tree), project.trees.objects
+    found = detect.settings(listed, lambda path: objects.read(listed[path].blob), project.layout.root, test=test)
+    installed = tuple(found.get("workspace.copy", ()))
+    generated = detect.worth_copying(path for path in project.snapshots.ignored() if not path.startswith(installed))
+    return found | ({"workspace.copy": [*installed, *generated]} if generated else {})
+
+
+def _first_settings(project: Project, source: str, test: str | None) -> dict[str, Any]:
+    languages = source_files.languages(project.trees.files(source))
+    found = {"name": project.layout.root.name} | detected(project, source, test)
+    return found | ({"context.languages": languages} if languages else {})
+
+
+def _checks(part: Component) -> Data:
+    return {field: value for field, value in to_builtins(part).items() if value and field not in ("test", "setup")}
 
 
 def _record_baseline(project: Project, config: Config) -> tuple[Data, list[Problem]]:

@@ -1,6 +1,7 @@
 """Recording a folder as a tree, without touching anyone's index, HEAD or stash."""
 
 import os
+import re
 import tempfile
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -31,8 +32,30 @@ LITTER = (
     "*.egg-info",
     ".venv",
     "node_modules",
+    "*.tsbuildinfo",
+    ".eslintcache",
+    ".turbo",
+    ".gradle",
+    ".kotlin",
+    ".bsp",
+    ".dart_tool",
+    ".flutter-plugins-dependencies",
+    ".phpunit.cache",
+    ".phpunit.result.cache",
+    ".php-cs-fixer.cache",
+    ".rspec_status",
+    "**/TestResults/*.trx",
+    "**/TestResults/*/coverage.cobertura.xml",
     ".DS_Store",
     f"*{files.TEMPORARY_SUFFIX}",
+)
+# A folder that might as well be source is known for a tool's by a file that the tool writes into it.
+_SIGNS = re.compile(
+    r"/(?=pyvenv\.cfg$)"
+    r"|/target/(?=CACHEDIR\.TAG$|\.rustc_info\.json$|maven-status/|surefire-reports/|streams/.*/streams/)"
+    r"|/build/(?=classes/(java|kotlin|scala|groovy)/.*\.class$|test-results/\w+/binary/)"
+    r"|/obj/(?=project\.assets\.json$)"
+    r"|/\.build/(?=workspace-state\.json$)"
 )
 
 
@@ -171,8 +194,12 @@ class Snapshots:
 
 
 def without_environments(paths: list[str]) -> list[str]:
-    environments = tuple(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))
-    return [path for path in paths if not path.startswith(environments)]
+    """Nor folders of build output."""
+    made = {path[: sign.end() - 1] for path in paths if (sign := _SIGNS.search(f"/{path}"))} - {""}
+    # .NET puts its binaries beside `obj`, in a `bin` that may hold scripts too.
+    projects = [folder.removesuffix("obj/") for folder in made if f"/{folder}".endswith("/obj/")]
+    folders = (*made, *(f"{project}bin/{kind}/" for project in projects for kind in ("Debug", "Release")))
+    return [path for path in paths if not path.startswith(folders)]
 
 
 def literal(path: str) -> str:

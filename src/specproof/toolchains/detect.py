@@ -1,70 +1,43 @@
-"""Guessing how a project is tested and what a fresh copy of it lacks."""
+"""Guessing how a project is checked and what a fresh copy of it lacks."""
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import NamedTuple
 
-from specproof.model.test_files import PYTHON_TEST
+from specproof.model.test_files import PYTEST as PYTEST
+from specproof.model.test_files import python_command as python_command
 
-PYTEST = "python -m pytest"
-MANIFEST = re.compile(
-    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|[^/]*[.-]lock(\.json|\.yaml)?|package\.json|go\.(mod|sum))$"
+Settings = dict[str, str | list[str]]
+
+_LOCK_FILE = re.compile(
+    r"(^|/)([^/]*[.-]lock(b|ed|file|\.json|\.yaml)?|npm-shrinkwrap\.json|pylock(\.[\w-]+)?\.toml"
+    r"|go(\.work)?\.sum|Package\.resolved)$"
 )
-_PYTHON_MANIFEST = re.compile(r"pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|pytest\.ini|tox\.ini|Pipfile")
+MANIFEST = re.compile(
+    _LOCK_FILE.pattern
+    + r"|(^|/)(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|requirements/[^/]+\.txt|Pipfile"
+    r"|package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?|go\.(mod|work)|Cargo\.toml|pom\.xml"
+    r"|(build|settings)\.gradle(\.kts)?|gradle\.properties|libs\.versions\.toml|Directory\.(Build|Packages)\.props"
+    r"|Gemfile|gems\.rb|composer\.json|pubspec(_overrides)?\.yaml|Package\.swift|build\.(mill|sc))$"
+    r"|\.(csproj|slnx?|gemspec|sbt)$"
+)
 # Settings, and code that a build step generates inside a package.
 _WORTH_COPYING = re.compile(r"(^|/)\.env(\.[\w.-]+)?$|(^|/)(_?version|local_settings)\.py$|\.(so|pyd|mo)$")
 
 
-class Detected(NamedTuple):
-    command: str = ""
-    setup: str = ""
+def settings(paths: Collection[str], read: Callable[[str], bytes], root: Path, *, test: str | None = None) -> Settings:
+    """The config's keys for a tree, none of them empty. `root` is a checkout, asked only what is installed.
+
+    `test` is a command that runs all the tests, and stands in for those that would be detected.
+    """
+    from specproof.toolchains import clues, components
+
+    return components.settings(clues.Tree(paths, read, root), test)
 
 
-class _Rule(NamedTuple):
-    marker: str
-    detected: Detected
-    holding: str = ""
-    in_file: str = ""
-
-
-_HAS_NODE_TESTS = r'"test"\s*:\s*"(?!echo)'
-_RULES = (
-    _Rule("pnpm-lock.yaml", Detected("pnpm test", "pnpm install --frozen-lockfile"), _HAS_NODE_TESTS, "package.json"),
-    _Rule("yarn.lock", Detected("yarn test", "yarn install --frozen-lockfile"), _HAS_NODE_TESTS, "package.json"),
-    _Rule("package-lock.json", Detected("npm test", "npm ci"), _HAS_NODE_TESTS, "package.json"),
-    _Rule("node_modules", Detected("npm test", "npm install --no-package-lock"), _HAS_NODE_TESTS, "package.json"),
-    _Rule("package.json", Detected("npm test"), _HAS_NODE_TESTS),
-    _Rule("Cargo.toml", Detected("cargo test")),
-    _Rule("go.mod", Detected("go test ./...")),
-    _Rule("Makefile", Detected("make test"), r"(?m)^test\s*:"),
-)
-
-
-def toolchain(root: Path, paths: Collection[str]) -> Detected:
-    python = python_command(paths)
-    other = next((rule.detected for rule in _RULES if _applies(rule, root)), Detected())
-    if not python or other.command in ("", "make test"):
-        return Detected(python) if python else other
-    # Both have tests. Without a Python manifest, those are a helper script's.
-    is_python_project = any(_PYTHON_MANIFEST.fullmatch(path) for path in paths)
-    return Detected(f"{python} && {other.command}", other.setup) if is_python_project else other
-
-
-def _applies(rule: _Rule, root: Path) -> bool:
-    file = root / (rule.in_file or rule.marker)
-    return (
-        (root / rule.marker).exists() and file.is_file() and bool(re.search(rule.holding.encode(), file.read_bytes()))
-    )
-
-
-def python_command(paths: Collection[str]) -> str:
-    tests = [path.rpartition("/")[2] for path in paths if PYTHON_TEST.search(path)]
-    if tests and all(name in ("test.py", "tests.py") for name in tests):
-        # unittest finds these names by itself; pytest must be told.
-        return f"{PYTEST} -o 'python_files=test*.py *_test.py'"
-    return PYTEST if tests else ""
+def is_lock_file(path: str) -> bool:
+    return bool(_LOCK_FILE.search(path))
 
 
 def is_lock_file(path: str) -> bool:

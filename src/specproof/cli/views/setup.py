@@ -3,8 +3,10 @@
 import re
 
 from specproof.cli.style import bold, dim, green, mark, yellow
-from specproof.cli.views.parts import Lines, fields, moment, tally
+from specproof.cli.views.parts import Lines, fields, moment, more, tally
 from specproof.model.problems import Data, listing
+
+_COMPONENTS_SHOWN = 12
 
 
 def text(data: Data) -> Lines:
@@ -14,21 +16,30 @@ def text(data: Data) -> Lines:
 def init(data: Data) -> Lines:
     yield f"{mark(True)} {'Set up' if data['created'] else 'Already set up:'} {bold(data['name'])} {dim(data['file'])}"
     tests = data["tests"]
-    ran = f"  {dim(tally(tests))}" if tests.get("checked_by") in ("pytest", "junit") else ""
+    ran = f"  {dim(tally(tests))}" if tests.get("checked_by", "nothing") != "nothing" else ""
     ran = f"  {dim('exit code only (weaker)')}" if tests.get("checked_by") == "exit code" else ran
     git = {
         "commit": "one commit per landed ticket",
         "read": "read only; never commits",
         "off": "not used; snapshots only",
     }
+    parts = data["components"]
+    tested = [name for name, part in parts.items() if part["test"]]
+    commands = ", and ".join(filter(None, [data["test"], f"those of {listing(tested)}" * bool(tested)]))
     yield from fields(
-        tests=f"{data['test']}{ran}" if data["test"] else "none found; changes land as unverified until there are some",
+        tests=f"{commands}{ran}" if commands else "none found; changes land as unverified until there are some",
         python=tests.get("python", ""),
         setup=data["setup"],
         copies=listing(data["copy"]),
+        **{gate: run if isinstance(run, str) else listing(run) for gate, run in data["checks"].items()},
         git=git[data["git"]],
         agents=listing(data["hosts"]),
     )
+    for name, part in list(parts.items())[:_COMPONENTS_SHOWN]:
+        also = listing(field for field, value in part.items() if value and field not in ("root", "test"))
+        line = f"  {bold(name)} {dim(part.get('root', './'))}  {part['test'] or 'no tests'}"
+        yield line + dim(f"  with {also}") * bool(also)
+    yield from more(len(parts) - _COMPONENTS_SHOWN, "specproof config")
 
 
 def config(data: Data) -> Lines:
