@@ -21,15 +21,17 @@ _TEST_NAME = re.compile(
     r"|_test\.go$|(^|_)tests\.rs$|^test[_-].*\.(sh|[cm]?js)$"
 )
 # Product code has such names too: a `LabTest` model, a `TypeSpec` builder.
-_LIKELY_NAME = re.compile(r"[a-z\d]Tests?\.(java|kt|scala|groovy|php)$|_(test|spec)\.rb$|^test_.*\.rb$|_test\.dart$")
+_LIKELY_NAME = re.compile(
+    r"[a-z\d]Tests?\.(java|kt|scala|groovy|php)$|_(test|spec)\.rb$|^test_(?!helper).*\.rb$|_test\.dart$"
+)
 _POSSIBLE_NAME = re.compile(
-    r"(Tests?|Specs?|Suite|IT)\.(java|kt|scala|groovy|cs|php|swift)$|^Test\w*\.(java|kt|scala)$|^spec_.*\.rb$"
+    r"(Tests?|Specs?|Suite|IT)\.(java|kt|scala|groovy|cs|php|swift)$|^Test\w*\.(java|kt|scala)$|^spec_(?!helper).*\.rb$"
 )
 _PRODUCT_FOLDER = re.compile(r"(^|/)(src/(main|\w+Main)|app|lib|Sources|Entity|Models?)/")
 _SOURCE_SET = r"src/(?:test|(?:it|testFixtures|test[A-Z]\w*|\w+Test)(?=/(?:java|kotlin|scala|groovy|resources)\b))"
 _FOLDER_NAME = r"(?:[^/]*[_-]|unit)?tests?|tests[_-]\w+|testsuite|(?:Unit|Integration)?Tests|[^/]+\.\w*(?:Tests?|Specs)"
 _TEST_FOLDER = re.compile(_FOLDER_NAME)
-_AMONG_TESTS = re.compile(rf"(^|/)({_SOURCE_SET}|{_FOLDER_NAME}|specs?)/|Tests/.*\.swift$")
+_AMONG_TESTS = re.compile(rf"(^|/)({_SOURCE_SET}|{_FOLDER_NAME}|specs?)/(?<!_test/(?=lib/))|Tests/.*\.swift$")
 # Runners that take every file in their folder.
 _RUN_BY_FOLDER = re.compile(rf"\.({_SCRIPT}|rs|bats|sh)$")
 _IN_TEST_FOLDER = re.compile(
@@ -46,7 +48,8 @@ _RUNNER_CONFIG = re.compile(
 _RUNNER_STAND_IN = re.compile(r"(_?pytest|pluggy|unittest|specproof_pytest)(\.py$|/)")
 _ALWAYS_TESTS = re.compile(
     rf"(?:^|/)(?:__(?:tests|(?:image_|file_)?snapshots|mocks|fixtures)__|test[_-]?data|{_SOURCE_SET})/"
-    r"|\.(?:snap|ambr|golden)$|\.(?:verified|approved)\.\w+$|\.[jt]s-snapshots/"
+    r"|\.(?:snap|ambr|golden)$|\.(?:verified|approved|test)\.\w+$|\.[jt]s-snapshots/"
+    rf"|(?:^|/)(?:src|internal)/test[_-]?(?:[Uu]til|[Hh]elper)s?(?:/|\.{_SCRIPT}$)"
 )
 _PACKAGE_FILE = re.compile(
     r"package\.json|pyproject\.toml|Cargo\.toml|go\.mod|Gemfile|composer\.json|pubspec\.yaml|Package\.swift"
