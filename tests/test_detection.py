@@ -56,6 +56,8 @@ PROJECTS = {
     "watching": ({"package.json": package("jest --watch", ["jest"]), "package-lock.json": "", "a.test.js": ""}, "npx --no-install jest", NPM_CI),
     "not watching": ({"package.json": package("jest --watchAll=false", ())}, "npm test", ""),
     "react": ({"package.json": package("react-scripts test", ())}, "CI=true npm test", ""),
+    "vitest": ({"package.json": package("vitest", ())}, "CI=true npm test", ""),
+    "vitest run": ({"package.json": package("vitest run", ())}, "npm test", ""),
     "browser": ({"package.json": package("playwright test", (), scripts={"test:unit": "vitest run"})}, "npm run test:unit", ""),
     "placeholder": ({"package.json": package('echo "Error: no test specified" && exit 1')}, "", ""),
     "echo first": ({"package.json": package("echo testing && node --test", ())}, "npm test", ""),
