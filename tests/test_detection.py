@@ -185,6 +185,10 @@ def test_nested_manifests_become_components_and_the_root_leaves_their_tests_out(
     }
 
 
+def test_a_components_helper_script_gives_the_root_no_tests(found):
+    assert "test.command" not in found({"web/package.json": package(), "web/tools/test_icons.py": ""})
+
+
 def test_a_given_test_command_stands_for_all_and_gets_every_dependency(found):
     assert found(MONOREPO, test="make ci") == {"test.command": "make ci", "workspace.setup": f"(cd web && {NPM_CI})"}
 
@@ -218,8 +222,26 @@ def test_each_module_of_a_go_workspace_and_each_toolchain_of_a_folder_has_its_ow
 
 
 def test_manifests_and_lock_files_are_known():
-    locks = ["Cargo.lock", "go.sum", "bun.lockb", "pnpm-lock.yaml", "packages.lock.json", "gradle.lockfile", "Package.resolved"]
-    others = ["Cargo.toml", "pom.xml", "a/A.csproj", "Gemfile", "a.gemspec", "composer.json", "pubspec.yaml", "build.sbt", "go.work"]
+    locks = [
+        "Cargo.lock",
+        "go.sum",
+        "bun.lockb",
+        "pnpm-lock.yaml",
+        "packages.lock.json",
+        "gradle.lockfile",
+        "Package.resolved",
+    ]
+    others = [
+        "Cargo.toml",
+        "pom.xml",
+        "a/A.csproj",
+        "Gemfile",
+        "a.gemspec",
+        "composer.json",
+        "pubspec.yaml",
+        "build.sbt",
+        "go.work",
+    ]
     names = [*locks, *others, "src/clock.json", "src/lock.py"]
     assert [name for name in names if detect.MANIFEST.search(name)] == [*locks, *others]
     assert list(filter(detect.is_lock_file, names)) == locks

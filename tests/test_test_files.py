@@ -36,6 +36,12 @@ def test_tests_are_told_from_product_code_in_every_language():
     assert [path for path in paths if path not in kinds] == PRODUCT.split()
 
 
+def test_a_components_test_script_is_found_from_its_own_folder():
+    kinds = test_files.TestFiles((), (), "./run.sh && make test", (), "api/")
+    paths = ["api/run.sh", "api/Makefile", "api/pytest.py", "run.sh", "Makefile"]
+    assert list(filter(kinds.is_setup, paths)) == paths[:3]
+
+
 SUREFIRE = "<plugin><artifactId>maven-surefire-plugin</artifactId><version>PRODUCT</version><configuration>TESTS</configuration></plugin>"
 
 

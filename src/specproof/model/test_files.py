@@ -86,8 +86,10 @@ def python_command(paths: Iterable[str]) -> str:
 
 
 class TestFiles:
-    def __init__(self, paths: Iterable[str], collected: Collection[str], command: str, extra: Sequence[str]) -> None:
-        """`collected` holds the files in which the runner found test functions."""
+    def __init__(
+        self, paths: Iterable[str], collected: Collection[str], command: str, extra: Sequence[str], folder: str = ""
+    ) -> None:
+        """`collected` holds the files in which the runner found test functions. `command` runs in `folder`."""
         self._modules, self._packages, projects, others = set(collected), {""}, set(), []
         for path in paths:
             name = path.rpartition("/")[2]
@@ -102,9 +104,11 @@ class TestFiles:
         self._modules.update(filter(self._is_run_by_its_package, others))
         self._extra = [clean_path(pattern) for pattern in extra]
         words = shell_text.words(command)
-        self._drivers = {name for word in words for name in _TASK_FILES.get(word, ())}
-        self._drivers |= {posixpath.normpath(word) for word in words if re.search(r"test|check|\.sh$", word, re.I)}
-        self._drivers |= {posixpath.normpath(word) for word in words[:2] if word != "manage.py"}
+        drivers = [name for word in words for name in _TASK_FILES.get(word, ())]
+        drivers += [word for word in words if re.search(r"test|check|\.sh$", word, re.I)]
+        drivers += [word for word in words[:2] if word != "manage.py"]
+        self._drivers = {posixpath.normpath(folder + driver) for driver in drivers}
+        self._folder = folder
         # `django/test/` is product code. A folder is for tests if it is named so and holds some.
         holding = {module.rpartition("/")[0] for module in self._modules}
         tops = {f"{package}{name}/" for package in self._packages for name in _ALWAYS_AT_TOP}
@@ -114,7 +118,8 @@ class TestFiles:
         return path in self._modules
 
     def is_setup(self, path: str) -> bool:
-        is_config = _RUNNER_CONFIG.fullmatch(path.rpartition("/")[2]) or _RUNNER_STAND_IN.match(path)
+        inner = path.removeprefix(self._folder)
+        is_config = _RUNNER_CONFIG.fullmatch(path.rpartition("/")[2]) or _RUNNER_STAND_IN.match(inner)
         return bool(is_config) or path in self._drivers
 
     def __contains__(self, path: str) -> bool:

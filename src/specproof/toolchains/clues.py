@@ -89,6 +89,8 @@ class Folder:
         """The nearest folder above with a manifest of the same toolchain."""
         self.components: list[Folder] = []
         """Those below. The files of one with the same toolchain are not this folder's."""
+        self.is_bare = False
+        """It has no manifest, so no component's files are its own."""
         self._inner = self
 
     def command(self, field: str) -> str:
@@ -102,7 +104,7 @@ class Folder:
 
     def covers(self, inner: "Folder") -> bool:
         self._inner = inner
-        return bool(self.rules.covers) and self.holds(self.rules.covers) and bool(self.command("test"))
+        return bool(self.rules.covers) and self._has_tests and self.holds(self.rules.covers)
 
     def _results(self, rules: Iterable[Rule]) -> Iterator[str]:
         for rule in rules:
@@ -125,17 +127,22 @@ class Folder:
         return getattr(self, f"_if_{name}")(argument)
 
     def _files(self, pattern: str) -> Iterator[str]:
-        apart = tuple(f"{inner}/" for inner in self._tested_apart)
+        others = self.components if self.is_bare else self._alike
+        apart = tuple(inner.path[len(self.path) :] for inner in others)
         return (path for path in self.tree.matching(self.path, self._filled(pattern)) if not path.startswith(apart))
 
     @property
-    def _tested_apart(self) -> list[str]:
-        alike = (inner for inner in self.components if inner.toolchain == self.toolchain)
-        return [inner.path[len(self.path) : -1] for inner in alike]
+    def _alike(self) -> list["Folder"]:
+        return [inner for inner in self.components if inner.toolchain == self.toolchain]
 
     @property
     def _upward(self) -> list[str]:
         return [self.path[: end.end()] for end in re.finditer("^|/", self.path)][::-1]
+
+    @cached_property
+    def _has_tests(self) -> bool:
+        """Asked once, before any component is known."""
+        return bool(self.command("test"))
 
     @cached_property
     def _package(self) -> package_scripts.Package:
@@ -144,10 +151,8 @@ class Folder:
 
     @cached_property
     def _python(self) -> python_env.PythonEnv | None:
-        homes = (self.tree.root / folder for folder in self._upward)
-        home = next((home for home in homes if any(home.glob("*/pyvenv.cfg"))), self.tree.root / self.path)
         try:
-            return python_env.find(layout.of(home), PYTEST, ())
+            return python_env.find(layout.of(self.tree.root), self.path, PYTEST, ())
         except Refusal:
             return None
 
@@ -166,7 +171,9 @@ class Folder:
         return self._value_pytest().removeprefix("python ")
 
     def _value_ignore(self) -> str:
-        folders = [inner for inner in self._tested_apart if python_command(self.tree.below(f"{self.path}{inner}/"))]
+        folders = [
+            inner.path[len(self.path) : -1] for inner in self._alike if python_command(self.tree.below(inner.path))
+        ]
         return "".join(f" --ignore={shlex.quote(inner)}" for inner in folders)
 
     def _value_sources(self) -> str:
@@ -191,7 +198,7 @@ class Folder:
 
     def _if_nested(self, _: str) -> bool:
         """There are components below, whose files a tool that walks the folder would take for this one's."""
-        return bool(self._tested_apart)
+        return bool(self._alike)
 
     def _if_alone(self, _: str) -> bool:
         """No component below has tests."""

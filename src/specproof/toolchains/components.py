@@ -92,7 +92,7 @@ def _at_top(tree: Tree, declared: list[Folder], nested: list[Folder]) -> list[Fo
     named = {folder.toolchain for folder in declared}
     bare = [Folder(tree, "", name) for name, rules in toolchains().items() if rules.is_bare and name not in named]
     for folder in (*declared, *bare):
-        folder.components = nested
+        folder.components, folder.is_bare = nested, folder in bare
     # Beside a manifest's tests, those without one are a helper script's.
     tested = [folder for folder in declared if folder.command("test")]
     tested = tested or [folder for folder in bare if folder.command("test")][:1]

@@ -40,10 +40,6 @@ def is_lock_file(path: str) -> bool:
     return bool(_LOCK_FILE.search(path))
 
 
-def is_lock_file(path: str) -> bool:
-    return bool(re.search(r"([.-]lock(b|file|\.json|\.yaml)?|\.sum|\.resolved)$", path))
-
-
 def worth_copying(ignored: Iterable[str]) -> list[str]:
     return as_patterns([path for path in ignored if _WORTH_COPYING.search(path)])
 
