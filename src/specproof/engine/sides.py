@@ -19,7 +19,7 @@ class Sides:
             if result.defined_in
             for name in (file_of(test), result.defined_in)
         }
-        self._kinds = TestFiles(bench.paths, collected, rig.toolchain.command, bench.config.test.paths)
+        self._kinds = TestFiles(bench.paths, collected, rig.toolchain.command, bench.config.test.paths, rig.part.root)
         changes = self._trees.changes(old, new)
         self.tests = {
             path: pair for path, pair in changes.items() if path in self._kinds or self._changes_runner(path, *pair)

@@ -113,7 +113,7 @@ class Snapshots:
     def of_new_folder(self, folder: Path, index_file: Path) -> str:
         """With its ignored files, which may hold a key that was just generated, but without litter."""
         everything = self._trees.plumbing.index(folder, index_file).others(LITTER)
-        return self.record(folder, index_file, without_environments(everything))
+        return self.record(folder, index_file, without_generated(everything))
 
     def edited_since(self, snapshot: Snapshot) -> list[str]:
         """The snapshot's source files that the checkout no longer holds as they were."""
@@ -168,8 +168,8 @@ class Snapshots:
     def _listed(self, folder: Path) -> list[str]:
         plumbing, excludes = self._trees.plumbing, self.never_recorded()
         if self.follows_repository:
-            return [*plumbing.tracked(folder), *without_environments(plumbing.untracked(folder, excludes))]
-        return without_environments(plumbing.unignored(folder, excludes))
+            return [*plumbing.tracked(folder), *without_generated(plumbing.untracked(folder, excludes))]
+        return without_generated(plumbing.unignored(folder, excludes))
 
     def _existing(self, folder: Path, paths: Iterable[str]) -> list[str]:
         """Files and links as they are; a submodule or nested repository as the files in it."""
@@ -193,8 +193,8 @@ class Snapshots:
         return found
 
 
-def without_environments(paths: list[str]) -> list[str]:
-    """Nor folders of build output."""
+def without_generated(paths: list[str]) -> list[str]:
+    """Leaves out Python environments and folders of build output."""
     made = {path[: sign.end() - 1] for path in paths if (sign := _SIGNS.search(f"/{path}"))} - {""}
     # .NET puts its binaries beside `obj`, in a `bin` that may hold scripts too.
     projects = [folder.removesuffix("obj/") for folder in made if f"/{folder}".endswith("/obj/")]

@@ -17,7 +17,7 @@ from specproof.store.folder_index import FolderIndex
 from specproof.store.layout import FOLDER, Layout
 from specproof.store.objects import EMPTY
 from specproof.store.plumbing import IndexFile
-from specproof.store.snapshots import LITTER, Snapshots, literal, without_environments
+from specproof.store.snapshots import LITTER, Snapshots, literal, without_generated
 from specproof.store.trees import BYTE_EXACT, Trees, folders_above
 from specproof.system import files, folders, listing, processes
 
@@ -113,7 +113,7 @@ class Workspace:
         ours = self._anchored((*self._state.installed, *self._state.copied))
         plumbing, excludes = self._trees.plumbing, [*self._snapshots.never_recorded(), *ours]
         # The private store reads no user configuration, so the user's own ignore files are named to it.
-        added = without_environments(plumbing.unignored(self.top, excludes, plumbing.ignore_files(self._layout.root)))
+        added = without_generated(plumbing.unignored(self.top, excludes, plumbing.ignore_files(self._layout.root)))
         whole = self._snapshots.record(self.top, self.home / "index", [*self._trees.files(laid_out), *added])
         prefix = self._layout.prefix
         around = [path for path in self._trees.changes(laid_out, whole) if not path.startswith(prefix)]
@@ -127,7 +127,7 @@ class Workspace:
             *self._snapshots.report_patterns(),
             *self._anchored((*self._state.installed, *self._state.copied, "target")),
         ]
-        return without_environments(self._index().others(ours))
+        return without_generated(self._index().others(ours))
 
     def vacate(self, attic: Path) -> list[str]:
         """Moves what no snapshot holds to `attic`: ignored files that the worker made, and its commits."""
