@@ -61,6 +61,7 @@ PROJECTS = {
     "browser": ({"package.json": package("playwright test", (), scripts={"test:unit": "vitest run"})}, "npm run test:unit", ""),
     "placeholder": ({"package.json": package('echo "Error: no test specified" && exit 1')}, "", ""),
     "echo first": ({"package.json": package("echo testing && node --test", ())}, "npm test", ""),
+    "trailing comma": ({"package.json": '{"scripts": {"test": "jest",}}'}, "npm test", ""),
     "bare node": ({"a.test.js": "require('node:test')"}, "node --test", ""),
     "a helper's tests": ({"package.json": package(needs=()), "tools/test_gen.py": ""}, "npm test", ""),
     "pytest before make": ({"Makefile": "test:\n", "test_a.py": ""}, "python -m pytest", ""),
@@ -268,5 +269,6 @@ def test_build_output_is_no_part_of_a_change_but_source_of_the_same_name_is(plai
     output = ["target/CACHEDIR.TAG", "target/debug/a", "A/obj/project.assets.json", "A/bin/Debug/a.dll", ".gradle/a"]
     output += ["a/build/classes/java/main/A.class", "a/build/tmp/a", "A/TestResults/a.trx", ".phpunit.result.cache"]
     source = ["A/bin/run.sh", "build/make.py", "obj/cube.obj", "src/TestResults/Row.cs", "src/target/arm.rs"]
+    source += ["testdata/target/surefire-reports/a.xml"]
     plain.write(dict.fromkeys([*output, *source], "x\n"))
     assert sorted(plain("submit", "-m", "add").data["files"]) == source

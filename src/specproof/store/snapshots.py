@@ -54,9 +54,11 @@ _SIGNS = re.compile(
     r"/(?=pyvenv\.cfg$)"
     r"|/target/(?=CACHEDIR\.TAG$|\.rustc_info\.json$|maven-status/|surefire-reports/|streams/.*/streams/)"
     r"|/build/(?=classes/(java|kotlin|scala|groovy)/.*\.class$|test-results/\w+/binary/)"
+    r"|/coverage/(?=lcov-report/|\.resultset\.json$)"
     r"|/obj/(?=project\.assets\.json$)"
     r"|/\.build/(?=workspace-state\.json$)"
 )
+_SAMPLES = re.compile(r"(fixtures?_*|test[_-]?data|(^|/)resources)/")
 
 
 class Snapshot(NamedTuple):
@@ -195,7 +197,8 @@ class Snapshots:
 
 def without_generated(paths: list[str]) -> list[str]:
     """Leaves out Python environments and folders of build output."""
-    made = {path[: sign.end() - 1] for path in paths if (sign := _SIGNS.search(f"/{path}"))} - {""}
+    made = {path[: sign.end() - 1] for path in paths if (sign := _SIGNS.search(f"/{path}"))}
+    made = {folder for folder in made if folder and not _SAMPLES.search(folder)}
     # .NET puts its binaries beside `obj`, in a `bin` that may hold scripts too.
     projects = [folder.removesuffix("obj/") for folder in made if f"/{folder}".endswith("/obj/")]
     folders = (*made, *(f"{project}bin/{kind}/" for project in projects for kind in ("Debug", "Release")))
