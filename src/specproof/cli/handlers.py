@@ -154,17 +154,37 @@ def submit(session: Session, arguments: Namespace) -> Outcome:
 def run(session: Session, arguments: Namespace) -> Outcome:
     from specproof.engine.run import run
 
+    worker = _worker(arguments, "run")
+    return run(session.project(with_progress=True), arguments.id, **worker)
+
+
+def fix(session: Session, arguments: Namespace) -> Outcome:
+    from specproof.engine.fix import fix
+
+    proves, worker = _links(arguments.proves, "fix"), _worker(arguments, "fix")
+    return fix(session.project(with_progress=True), arguments.id, message=arguments.message, proves=proves, **worker)
+
+
+def _worker(arguments: Namespace, command: str) -> dict[str, str]:
     if arguments.worker and arguments.worker_cmd:
-        raise refuse("usage", "give --worker or --worker-cmd, not both", "specproof run --help")
-    return run(
-        session.project(with_progress=True), arguments.id, worker=arguments.worker, worker_cmd=arguments.worker_cmd
-    )
+        raise refuse("usage", "give --worker or --worker-cmd, not both", f"specproof {command} --help")
+    return {"worker": arguments.worker, "worker_cmd": arguments.worker_cmd}
 
 
 def check(session: Session, arguments: Namespace) -> Outcome:
+    session.is_ci, session.summary_file = arguments.ci, arguments.summary
+    how = {"trust_evidence": not arguments.ci, "strength_seconds": arguments.strength}
+    if arguments.base:
+        from specproof.engine import pull_request
+
+        project = session.project_if_any() and session.project(with_progress=True)
+        given = {"test": arguments.test, "setup": arguments.setup, "is_reviewed": arguments.reviewed}
+        return pull_request.check(project or session.project_or_folder(), arguments.base, **given, **how)
+    if arguments.test or arguments.setup or arguments.reviewed:
+        raise refuse("usage", "--test, --setup and --reviewed go with --base", "specproof check --base main")
     from specproof.engine.ship import check
 
-    return check(session.project(with_progress=True), trust_evidence=not arguments.ci)
+    return check(session.project(with_progress=True), **how)
 
 
 def ship(session: Session, arguments: Namespace) -> Outcome:

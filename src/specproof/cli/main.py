@@ -23,12 +23,14 @@ def main() -> int:
     view, outcome = _execute(argv, session)
     outcome = outcome._replace(warnings=list(dict.fromkeys([*session.warnings(), *outcome.warnings])))
     try:
-        if session.wants_json:
-            print(json.dumps(outcome.document()), flush=True)
-        else:
-            from specproof.cli import page
+        if session.is_ci or session.summary_file:
+            from specproof.cli import ci
 
-            page.show(view, outcome, session)
+            outcome = ci.summarised(outcome, session)
+            with ci.annotating(outcome, session):
+                _show(view, outcome, session)
+        else:
+            _show(view, outcome, session)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception:
@@ -37,6 +39,15 @@ def main() -> int:
     # Spares the interpreter a last collection over everything that the command loaded.
     gc.freeze()
     return _exit_code(outcome.problems)
+
+
+def _show(view: str, outcome: Outcome, session: Session) -> None:
+    if session.wants_json:
+        print(json.dumps(outcome.document()), flush=True)
+    else:
+        from specproof.cli import page
+
+        page.show(view, outcome, session)
 
 
 def _execute(argv: list[str], session: Session) -> tuple[str, Outcome]:

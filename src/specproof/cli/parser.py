@@ -30,6 +30,10 @@ _REASON = one("-m", "--reason", metavar="TEXT", help="why; kept in the ticket's 
 
 _GLOBAL = Argument(("--global",), {"dest": "everywhere", "action": "store_true", "help": "for all your projects"})
 _YES = switch("-y", "--yes", help="do not ask")
+_WORKER = (
+    one("--worker", metavar="NAME", help="claude"),
+    one("--worker-cmd", metavar="CMD", help="any program; it gets the packet on standard input"),
+)
 _PROVES = many("--proves", "AC1=TEST", "link a test, by its id or any part that matches one test")
 _DRY_RUN = switch("--dry-run", help="list what would change")
 _FORCE = switch("--force", help="also where you have edited our files")
@@ -82,11 +86,23 @@ COMMANDS = {
     )),
     "run": Command("Work", "have an agent build everything that is ready; again to resume", handlers.run, "run", (
         _MAYBE_ID,
-        one("--worker", metavar="NAME", help="claude"),
-        one("--worker-cmd", metavar="CMD", help="any program; it gets the packet on standard input"),
+        *_WORKER,
+    )),
+    "fix": Command("Work", "submit your own edit; an agent mends what is refused", handlers.fix, "submit", (
+        _MAYBE_ID,
+        one("-m", "--message", metavar="TEXT", help="what the edit is meant to do"),
+        _PROVES,
+        *_WORKER,
     )),
     "check": Command("Work", "check the graph, the tests and the gates; changes nothing", handlers.check, "check", (
-        switch("--ci", help="trust no stored evidence"),
+        one("--base", metavar="REF", help="judge all that differs from this branch; needs no init"),
+        switch("--ci", help="trust no stored evidence; on GitHub, write a summary and annotations"),
+        one("--strength", nargs="?", const=60, default=0, type=positive, metavar="SECONDS",
+            help="list the mutants of the changed lines that no linked test notices; 60 seconds unless told"),
+        one("--summary", metavar="FILE", help="write the result there, as Markdown"),
+        one("--test", metavar="CMD", help="with --base: the test command"),
+        one("--setup", metavar="CMD", help="with --base: installs dependencies in a workspace"),
+        switch("--reviewed", help="with --base: a person has accepted the changed tests"),
     )),
     "ship": Command("Work", "pass the gates and ship what has landed", handlers.ship, "ship", (
         _MAYBE_ID,

@@ -62,9 +62,9 @@ def adopt(
 def _classify(project: Project, board: Board, id: str, proves: Mapping[str, Sequence[str]]) -> Decision:
     owed = _open_criteria(project, board, id)
     selectors = _selectors(id, owed, proves)
-    bench = Bench(project, settings.approved(project, board))
+    bench = Bench(project, settings.approved(project, board), trusts_stored=False)
     source = bench.checkout.source
-    report = bench.run(source, "on the project as it is", reuse="none")
+    report = bench.run(source, "on the project as it is")
     if problems := regression.run_problems(report):
         raise Refusal(*problems)
     slices, made = [], []
@@ -157,7 +157,7 @@ def _examine(bench: Bench, report: Report, criterion: Criterion, selectors: Sequ
     if criterion.kind == "manual":
         return _Finding(criterion, "manual", "a person checks it afterwards")
     if criterion.kind == "command":
-        failure = verify.command_problem(bench, bench.checkout.source, criterion.id, criterion, fresh=True)
+        failure = verify.command_problem(bench, bench.checkout.source, criterion.id, criterion)
         return _Finding(criterion, "fails", "its command fails") if failure else _Finding(criterion, "holds")
     if not selectors:
         if is_absent:

@@ -102,7 +102,15 @@ def _hand_out(project: Project, config: Config, claim: Claim, workspace: Workspa
     files.remove_tree(result.parent)
     result.parent.mkdir()
     folder = _unused(folder_of(project, id), "try")
-    text = packet.for_worker(project, project.board(), config, bench.commands, claim, list(baseline.failures()), result)
+    text = packet.for_worker(
+        project,
+        project.board(),
+        config,
+        config.test_commands(bench.rigs[ROOT].toolchain.command),
+        claim,
+        [] if claim.by_hand else list(baseline.failures()),
+        result,
+    )
     files.write(folder / "packet.md", text.encode("utf-8", "replace"))
     env = {
         "SPECPROOF_TICKET": id,

@@ -41,17 +41,13 @@ class Bench:
         self.timeout = timeout or config.test.timeout
         self.recorded = project.trees.files(self.checkout.source)
         self.paths = {*self.recorded, *(p for tree in trees for p in project.trees.changes(self.checkout.source, tree))}
+        self.judged = {self.checkout.source, *trees}
         self.cache, self.attempts = Cache(project.layout), Attempts(project.layout)
         self.evidence = Evidence(self.cache, self.attempts, trusts_stored=trusts_stored)
         self.uses_checkout = project.is_set_up
         """A folder that is only borrowed is left alone for as long as possible."""
         self.rigs = {name: Rig(self, name) for name in self.parts}
         self.tested = [rig for rig in self.rigs.values() if rig.toolchain.command]
-
-    @property
-    def commands(self) -> str:
-        """How a person runs the tests."""
-        return "; ".join(rig.toolchain.command + f" (in {rig.part.root})" * bool(rig.part.root) for rig in self.tested)
 
     def narrow(self, old: str, new: str, also: Sequence[str]) -> None:
         if slow := [rig for rig in self.tested if rig.is_slow and rig.inputs.differ(old, new, "tests")]:

@@ -19,7 +19,6 @@ class CheckCommand(NamedTuple):
     bench: Bench
     gate: str
     component: str
-    is_fresh: bool = False
 
     @property
     def part(self) -> Component:
@@ -44,16 +43,13 @@ class CheckCommand(NamedTuple):
     def note(self, text: str) -> str:
         return f"{self.component}: {text}" if self.component else text
 
-    def reuse(self, wanted: Reuse = "passing") -> Reuse:
-        return "none" if self.is_fresh else wanted
-
     def run(self, tree: str, where: Where = "anywhere", reuse: Reuse = "passing") -> Report:
         return self.bench.run_command(
             tree,
             self.text,
             component=self.component,
             where=where,
-            reuse=self.reuse(reuse),
+            reuse=reuse,
             purpose="schema" if self.gate == "schema" else "errors",
             read=lambda place, report: replace(report, findings=self.printed(tree, place, report)),
         )

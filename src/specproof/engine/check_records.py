@@ -20,7 +20,7 @@ def at_landing(bench: Bench, board: Board, old: str, new: str) -> Gate:
     return joined(list(checks.compare(bench, old, new, gates, is_landing=True).values()))
 
 
-def since_ship(bench: Bench, board: Board, tree: str, gates: Iterable[str], *, fresh: bool = False) -> dict[str, Gate]:
+def since_ship(bench: Bench, board: Board, tree: str, gates: Iterable[str]) -> dict[str, Gate]:
     """Each gate against the last ship that did not waive it, or else `init`. Waivers are not applied."""
     if not (gates := checks.configured(bench.config, gates)):
         return {}
@@ -34,7 +34,7 @@ def since_ship(bench: Bench, board: Board, tree: str, gates: Iterable[str], *, f
         passed = tuple(position for position, ship in enumerate(ships) if ship.gates.get(gate) != "waived")
         recorded = Recorded(ships[passed[-1]].errors if passed else at_init, ships[-1].bundle_bytes if ships else {})
         old = "" if gate in ("build", "bundle") else code_at(passed)
-        found |= checks.compare(bench, old, tree, [gate], fresh=fresh, recorded=recorded)
+        found |= checks.compare(bench, old, tree, [gate], recorded=recorded)
     return found
 
 

@@ -33,7 +33,6 @@ def compare(
     new: str,
     gates: Iterable[str] = ALL,
     *,
-    fresh: bool = False,
     is_landing: bool = False,
     recorded: Recorded = _NOTHING,
 ) -> dict[str, Gate]:
@@ -45,17 +44,15 @@ def compare(
     for gate in gates:
         names = [name for name, part in bench.parts.items() if getattr(part, gate)]
         if names := [name for name in names if not is_landing or bench.touches(name, old, new)]:
-            found[gate] = joined([_judge(bench, gate, name, old, new, recorded, fresh, is_landing) for name in names])
+            found[gate] = joined([_judge(bench, gate, name, old, new, recorded, is_landing) for name in names])
     return found
 
 
-def _judge(
-    bench: Bench, gate: str, component: str, old: str, new: str, recorded: Recorded, fresh: bool, is_landing: bool
-) -> Gate:
+def _judge(bench: Bench, gate: str, component: str, old: str, new: str, recorded: Recorded, is_landing: bool) -> Gate:
     from specproof.engine.check_command import CheckCommand
 
     key = key_of(component, gate)
-    command = CheckCommand(bench, "build" if gate == "bundle" else gate, component, fresh)
+    command = CheckCommand(bench, "build" if gate == "bundle" else gate, component)
     if gate in AT_LANDING:
         from specproof.engine.new_errors import NewErrors
 

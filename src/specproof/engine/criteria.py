@@ -86,14 +86,17 @@ class TestTrail:
             file = renames.get(file, file)
         return bool(report.whole_suites) and file not in report.files
 
+    def now(self, test: str, report: Report, renamed: Mapping[str, str]) -> str:
+        for renames in (*self._renames, renamed) if test not in report.tests else ():
+            test = follow(test, renames) if test not in report.tests else test
+        return test
+
     def unproven_now(self, proofs: Sequence[Proof], report: Report, renamed: Mapping[str, str]) -> dict[str, str]:
         """What became of each linked test that does not pass in `report`. A retired one counts if none is left."""
         linked = [link.test for proof in proofs for link in proof.links]
         lost, left = {}, 0
         for test in linked:
-            now = test
-            for renames in (*self._renames, renamed) if test not in report.tests else ():
-                now = follow(now, renames) if now not in report.tests else now
+            now = self.now(test, report, renamed)
             cases: list[str]
             if is_whole_suite(test) and test not in report.tests:
                 cases = ["failed" if report.exit_code or report.failures() else "passed"]

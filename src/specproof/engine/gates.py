@@ -37,10 +37,18 @@ class Inspection:
     """Make one inside `verifying`. `ids` are the landed tickets that would ship."""
 
     def __init__(
-        self, project: Project, board: Board, ids: Sequence[str], *, fresh: bool = False, is_published: bool = False
+        self,
+        project: Project,
+        board: Board,
+        ids: Sequence[str],
+        *,
+        trusts_stored: bool = True,
+        is_published: bool = False,
+        bench: Bench | None = None,
     ) -> None:
-        self._project, self._board, self._ids, self._fresh = project, board, ids, fresh
-        self.config = config_file.load(project.layout)
+        """Whoever brings a `bench` has a base, and holds the config, the tests and the commands to that."""
+        self._project, self._board, self._ids, self._has_base = project, board, ids, bool(bench)
+        self.config = bench.config if bench else config_file.load(project.layout)
         self.gates: dict[str, Gate] = {}
         self.warnings: list[Problem] = []
         self.tickets: list[Data] = []
@@ -48,10 +56,12 @@ class Inspection:
         self.traced: float = 0
         self.loose_files: list[str] = []
         self.untraced = untraced.commits(project, board)
+        unapproved = [] if bench else settings.unapproved(project, board, self.config)
+        self.gates |= {} if bench else {"config": Gate(unapproved)}
         self._inspect_records(overview.unshipped(board) if is_published else ids)
         # An unapproved command is never run.
-        if not self.gates["config"].problems:
-            self._inspect_source()
+        if not unapproved:
+            self._inspect_source(bench or Bench(project, self.config, trusts_stored=trusts_stored))
 
     @property
     def problems(self) -> list[Problem]:
@@ -65,8 +75,7 @@ class Inspection:
         orphans = [card.id for card in lineage.values() if card.parent and card.parent not in board.cards]
         # A dependency that never landed belongs to a slice that was adopted.
         taken_back = {fact.ticket for fact in board.all_facts if fact.kind == "receipt"} - board.receipts.keys()
-        self.gates = {
-            "config": Gate(settings.unapproved(project, board, self.config)),
+        self.gates |= {
             "specs": Gate(
                 [
                     *filter(None, map(board.spec_problem, lineage.values())),
@@ -84,18 +93,18 @@ class Inspection:
             "review": Gate([problem for id in in_review for problem in landing.review_problems(project, board, id)]),
         }
 
-    def _inspect_source(self) -> None:
+    def _inspect_source(self, bench: Bench) -> None:
         project, board = self._project, self._board
-        bench = Bench(project, self.config)
         self._architecture(bench.checkout.source)
-        self.tests = tests = suite.compare(project, board, bench, fresh=self._fresh)
+        self.tests = tests = suite.compare(project, board, bench)
         if problems := regression.run_problems(tests.report):
             self.gates["tests"] = Gate(problems)
             return
         known = living.criteria(project, board)
         self._criteria(tests, known)
-        self._tests(tests, known)
-        self._commands(bench)
+        if not self._has_base:
+            self._tests(tests, known)
+            self._commands(bench)
         self._trace(bench.checkout.source, known)
         self.loose_files = untraced.files(project, bench.checkout)
         self.warnings += untraced.warnings(self.untraced, self.loose_files, known.values())
@@ -121,7 +130,7 @@ class Inspection:
         def holding(standing: Standing) -> Data:
             name = standing.criterion.name
             if name not in problems:
-                problems[name] = breach(tests, standing, fresh=self._fresh)
+                problems[name] = breach(tests, standing)
             return criteria.standing_view(standing, holds=not problems[name])
 
         for id in self._ids:
@@ -172,7 +181,7 @@ class Inspection:
         self.gates["regression"] = Gate([p._replace(message=f"outside any ticket, {p.message}") for p in outside])
 
     def _commands(self, bench: Bench) -> None:
-        found = check_records.since_ship(bench, self._board, bench.checkout.source, checks.ALL, fresh=self._fresh)
+        found = check_records.since_ship(bench, self._board, bench.checkout.source, checks.ALL)
         for name, gate in found.items():
             self.gates[name] = check_records.excused(self._board, name, gate)
             self.warnings += gate.warnings
@@ -195,7 +204,7 @@ class Inspection:
         return any(self._board.cards[id].type == "feature" for id in self._ids)
 
 
-def breach(tests: Tests, standing: Standing, *, fresh: bool = False) -> Problem | None:
+def breach(tests: Tests, standing: Standing) -> Problem | None:
     """Why a criterion that was proven does not hold now."""
     criterion = standing.criterion
     if standing.ended:
@@ -203,7 +212,7 @@ def breach(tests: Tests, standing: Standing, *, fresh: bool = False) -> Problem 
     if not standing.proofs:
         return Problem("proof.missing", f"{criterion.name} was never proven", f"specproof show {criterion.ticket}")
     if criterion.kind == "command":
-        return verify.command_problem(tests.bench, tests.bench.checkout.source, criterion.name, criterion, fresh=fresh)
+        return verify.command_problem(tests.bench, tests.bench.checkout.source, criterion.name, criterion)
     trail, report, renamed = tests.trail, tests.report, tests.comparison.renamed
     lost = trail.unproven_now(standing.proofs, report, renamed)
     if any(each.strength == "exit_code" for each in standing.proofs):

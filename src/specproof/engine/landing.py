@@ -159,6 +159,7 @@ def _facts(work: Work, verdict: Verdict) -> Data:
         "checked_by": verdict.checked_by,
         "verification": criteria.verification(verdict.checked_by),
         "tests": verdict.report.counts(),
+        "changed_tests": [concern.test for concern in verdict.concerns[:FILES_SHOWN]],
         "criteria": [
             criteria.view(
                 name, criterion, [proofs[criterion.key]] if criterion.key in proofs else [], criterion.kind != "manual"
@@ -207,7 +208,7 @@ def _landing(project: Project, board: Board, config: Config, work: Work, verdict
         summary=f"land {id}: {work.title}",
         tickets=(id,),
         change=SourceChange(work.old, work.new),
-        writes=None if work.is_in_place else SourceChange(work.old, work.new),
+        writes=None if work.is_in_place else SourceChange(work.checkout.source, work.new),
         records=(parents.completed_receipt(board, receipt),),
         claims={id: ClaimEdit(None, None)} if claim else {},
         commit=plan,

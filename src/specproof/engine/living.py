@@ -69,6 +69,10 @@ def criteria(project: Project, board: Board) -> dict[str, Standing]:
     return {name: _as_amended(project, board, standing) for name, standing in found.items()}
 
 
+def unshipped_receipts(project: Project, board: Board) -> list[Receipt]:
+    return [project.record(fact, Receipt) for fact in _receipts(board) if fact.id not in board.shipped]
+
+
 def replaced_unasked(board: Board, proofs: Sequence[Proof]) -> list[str]:
     """Shipped criteria that these would give new words, with no approval behind that."""
     unapproved = [proof.criterion for proof in proofs if proof.criterion.ticket not in board.versions]

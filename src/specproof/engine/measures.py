@@ -112,9 +112,7 @@ def _built(command: CheckCommand, tree: str) -> Report:
         return replace(report, findings=replace(found, bundle_bytes=size))
 
     purpose = f"bundle {command.part.bundle}"
-    return command.bench.run_command(
-        tree, command.text, component=command.component, reuse=command.reuse(), purpose=purpose, read=read
-    )
+    return command.bench.run_command(tree, command.text, component=command.component, purpose=purpose, read=read)
 
 
 def _matching(folder: Path, pattern: str) -> Iterator[Path]:
@@ -144,7 +142,6 @@ def _covered(command: CheckCommand, tree: str) -> Report:
         tree,
         command.text,
         component=command.component,
-        reuse=command.reuse(),
         purpose="coverage",
         prepare=prepare,
         read=read,

@@ -28,6 +28,7 @@ _INTERFACE = re.compile(
     r"|\b(components|templates|styles|pages)/|\.(tsx|jsx|vue|svelte|html|scss)\b"
 )
 _ENTRIES_SHOWN = 60
+_REFUSED = "## Your last try was refused\nIts edits are still in place.\n"
 _HOW_PROVEN = {
     "default": "A plain criterion needs a test that fails without your change and passes with it.",
     "keep": "A (keep) criterion needs a test that passes both before and after.",
@@ -41,7 +42,7 @@ def for_session(project: Project, board: Board, config: Config, terms: Terms) ->
     is_automatic = len(linked) == 1 and terms.criteria[linked[0]].kind == "default"
     proves = "" if is_automatic or not linked else f", with `--proves {linked[0]}=TEST` for each of {', '.join(linked)}"
     ending = _template("session_packet.md").substitute(ticket=terms.ticket, proves=proves)
-    task = list(_task(project, board, config, config.test.command, terms, ()))
+    task = list(_task(project, board, config, config.test_commands(), terms, ()))
     return _with_code(project, board, config, terms, task, [ending], quote=True)
 
 
@@ -51,7 +52,8 @@ def for_worker(
     task, sections = list(_task(project, board, config, command, claim.terms, failing)), []
     if claim.problems:
         refusals = (f"- {p.message}\n  Mend: {p.next}\n{indent(p.detail, '      ')}".rstrip() for p in claim.problems)
-        sections.append("## Your last try was refused\nIts edits are still in place.\n" + "\n".join(refusals))
+        opening = shipped.text("hand_edit_packet.md") if claim.by_hand else _REFUSED
+        sections.append(opening + "\n".join(refusals))
         if claim.ignored:
             sections.append(f"Git ignores these files of yours, so they were left out: {listing(claim.ignored)}")
     if architecture.approved(project, board):

@@ -29,6 +29,8 @@ from specproof.toolchains.toolchain import Toolchain
 if TYPE_CHECKING:
     from specproof.engine.bench import Bench
 
+# How many times longer than usual a run of spoiled code may take.
+_PATIENCE = 5
 Read = Callable[[Place, Report], Report]
 """Adds what a command printed or wrote, while that is still there."""
 
@@ -43,6 +45,7 @@ class Rig:
         self.bench, self.name, self.part = bench, name, bench.parts[name]
         self._project = bench.project
         self.inputs = Inputs(bench.project.trees, bench.cache, bench.parts, name)
+        self._seconds: dict[frozenset[str] | None, float] = {}
         self.expects_reports = True
         """Looking for JUnit reports walks the whole tree, which is wasted on a command known to write none."""
         self.selection: set[str] | None = None
@@ -76,7 +79,6 @@ class Rig:
         where: Where = "anywhere",
         only: Collection[str] | None = None,
         reuse: Reuse = "passing",
-        timeout: float = 0,
     ) -> Report:
         """A failure is normally run again, since whatever caused it may have been mended outside the tree."""
         if not self.toolchain.command:
@@ -85,10 +87,18 @@ class Rig:
         wanted, evidence = self._test_run(tree, only), self.bench.evidence
         if known := evidence.recall(wanted, where, reuse):
             return known
-        report = self._in_place(tree, where, lambda place: self._tests(place, tree, label, only, timeout))
-        report = evidence.remember(wanted, evidence.with_history(wanted, report))
+        report = self._in_place(tree, where, lambda place: self._tests(place, tree, label, only, self.bench.timeout))
+        report = evidence.remember(
+            wanted, evidence.with_history(wanted, report) if tree in self.bench.judged else report
+        )
         # A runner that cannot be narrowed has run it all.
         return report if report.partial or only is None else evidence.remember(wanted._replace(only=None), report)
+
+    def try_out(self, tree: str, label: str, only: Collection[str] | None) -> Report:
+        """For code that was spoiled on purpose: it may well hang, and its result is not worth keeping."""
+        usual = self._seconds.get(None if only is None else frozenset(only), self.bench.timeout)
+        timeout = min(self.bench.timeout, _PATIENCE * (usual + 2))
+        return self._in_place(tree, "workspace", lambda place: self._tests(place, tree, label, only, timeout))
 
     def settled(
         self, tree: str, report: Report, failed: Collection[str], only: Collection[str] | None = None
@@ -207,11 +217,13 @@ class Rig:
             self._project.listener.doing(f"Running {whose} tests {label}", done, total)
 
         progress(0, 0)
-        started, timeout = time.monotonic(), timeout or self.bench.timeout
+        started = time.monotonic()
         ran = runner.run_tests(
             place, self.toolchain.command, timeout, only, progress, may_write_junit=self.expects_reports
         )
         report = ran.report
+        if not (report.trouble or report.failures()):
+            self._seconds[None if only is None else frozenset(only)] = time.monotonic() - started
         if only is None and report.source == "pytest" and report.tests:
             self.bench.cache.put(self._duration_key, str(time.monotonic() - started).encode())
         self._project.snapshots.remember_reports([path.relative_to(place.root).as_posix() for path in ran.report_files])

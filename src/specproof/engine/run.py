@@ -7,7 +7,7 @@ from itertools import count as counting
 from msgspec.structs import replace
 
 from specproof import workers
-from specproof.engine import attempt, claims, contracts, landing, overview, settings
+from specproof.engine import attempt, claims, contracts, landing, old_code, overview, settings
 from specproof.engine.landing import Work
 from specproof.engine.project import Project
 from specproof.model.board import Board
@@ -17,6 +17,7 @@ from specproof.model.config import Config
 from specproof.model.problems import Data, Outcome, Problem, Refusal, count, listing
 from specproof.store import claims as claim_files
 from specproof.store.journal import Overwrite
+from specproof.store.snapshots import Snapshot
 from specproof.store.workspace import Workspace
 from specproof.system import locks
 from specproof.workers.command import CommandWorker
@@ -44,11 +45,7 @@ def run(project: Project, name: str = "", *, worker: str | Worker = "", worker_c
         while id := _pick(project, board := project.board(), named, seen):
             seen.add(id)
             if isinstance(worker, str):
-                worker = (
-                    CommandWorker(worker_cmd)
-                    if worker_cmd
-                    else workers.named(worker or config.run.worker, config.run.model)
-                )
+                worker = worker_for(config, worker, worker_cmd)
             with locks.lock(project.layout.lock(id), patience=0.2) as is_ours:
                 try:
                     outcome = _build(project, id, worker, retry=id == named) if is_ours else None
@@ -67,6 +64,10 @@ def run(project: Project, name: str = "", *, worker: str | Worker = "", worker_c
     if subject := named or (built[0]["id"] if len(built) == 1 else ""):
         data["status"] = board.status.get(subject)
     return Outcome(data, problems[0].next if stopped else overview.next_step(board), problems)
+
+
+def worker_for(config: Config, name: str, command: str) -> Worker:
+    return CommandWorker(command) if command else workers.named(name or config.run.worker, config.run.model)
 
 
 def _pick(project: Project, board: Board, named: str, seen: Collection[str]) -> str:
@@ -175,15 +176,10 @@ def _judge(project: Project, claim: Claim, title: str) -> tuple[Claim, Outcome]:
     with project.verifying():
         for races_left in reversed(range(_LANDING_RACES)):
             checkout = project.snapshots.take()
-            merged = project.trees.merge(claim.origin.tree, checkout.source, claim.work, on_conflict="mark")
+            merged = project.trees.merge(claim.began_on, checkout.source, claim.work, on_conflict="mark")
             if merged.conflicts:
                 project.trees.keep(checkout.source, merged.tree)
-                claim = replace(
-                    claim,
-                    origin=replace(claim.origin, tree=checkout.source),
-                    work=merged.tree,
-                    conflicts=(*claim.conflicts, *merged.conflicts),
-                )
+                claim = claim.rebased(checkout.source, merged.tree, merged.conflicts)
             if conflicts := merged.conflicts or _unresolved(project, claim):
                 message = f"the project changed meanwhile, in conflict with this work: {listing(conflicts)}"
                 return claim, Outcome(
@@ -194,12 +190,24 @@ def _judge(project: Project, claim: Claim, title: str) -> tuple[Claim, Outcome]:
                     ],
                 )
             try:
-                work = Work(claim.terms, title, checkout, checkout.source, merged.tree, answer, claim)
+                work = _as_work(project, claim, title, checkout, merged.tree)
                 return claim, landing.accept(project, work, problems=claim.problems)
             except Overwrite as overwrite:
                 if not races_left or project.snapshots.take().source == checkout.source:
                     return claim, Outcome(data, problems=overwrite.problems)
     raise AssertionError("the last race returns")
+
+
+def _as_work(project: Project, claim: Claim, title: str, checkout: Snapshot, new: str) -> Work:
+    if not claim.by_hand:
+        return Work(claim.terms, title, checkout, checkout.source, new, claim.answer, claim)
+    old = old_code.moved_forward(project, claim.origin, checkout)
+    reasons = dict.fromkeys(claim.by_hand.changed_tests, "changed by hand") | claim.answer.changed_tests
+    answer, base = (
+        replace(claim.answer, changed_tests=reasons),
+        old_code.commit_base(project, claim.origin, old, checkout),
+    )
+    return Work(claim.terms, title, checkout, old, new, answer, claim, base)
 
 
 def _unresolved(project: Project, claim: Claim) -> list[str]:

@@ -30,19 +30,27 @@ from specproof.store import notes
 from specproof.system import user
 
 
-def check(project: Project, *, trust_evidence: bool = True) -> Outcome:
+def check(project: Project, *, trust_evidence: bool = True, strength_seconds: float = 0) -> Outcome:
     """Runs whatever is stale and changes nothing."""
     with project.verifying():
         board = project.board()
         landed = [id for id in board.receipts if not board.is_shipped(id)]
-        inspection = Inspection(project, board, landed, fresh=not trust_evidence)
+        inspection = Inspection(project, board, landed, trusts_stored=trust_evidence)
+        measured: Data = {}
+        if strength_seconds and inspection.tests and not inspection.gates["tests"].problems:
+            from specproof.engine import strength
+
+            measured["strength"], weak = strength.since_ship(inspection.tests.bench, board, strength_seconds)
+            inspection.warnings += weak
     approved = (board.cards[id] for id in board.versions if board.status.get(id, "dropped") != "dropped")
     specs = Gate([*inspection.gates["specs"].problems, *filter(None, map(board.spec_problem, approved))])
     inspection.gates = {"graph": Gate(overview.all_faults(project, board)), **inspection.gates, "specs": specs}
     planned = [id for id in board.children if board.status.get(id, "done") not in (*CLOSED, "review")]
     gaps = [problem for id in planned for problem in parents.gaps(project, board, id)]
     problems, warnings = inspection.problems, [*inspection.warnings, *bounded(gaps, overview.SHORT_ROWS)]
-    return Outcome(_data(inspection), problems[0].next if problems else overview.next_step(board), problems, warnings)
+    return Outcome(
+        _data(inspection) | measured, problems[0].next if problems else overview.next_step(board), problems, warnings
+    )
 
 
 def ship(project: Project, name: str = "", *, tag: str = "", push: bool = False, pr: bool = False) -> Outcome:
@@ -177,10 +185,7 @@ def _data(inspection: Inspection) -> Data:
     report = inspection.tests.report if inspection.tests else None
     checked_by = report.source if report and report.tests else "nothing"
     return {
-        "gates": [
-            {"name": name, "passed": not gate.problems, "state": gate.state, "note": gate.note}
-            for name, gate in inspection.gates.items()
-        ],
+        "gates": [gate.view(name) for name, gate in inspection.gates.items()],
         "not_set": [gate for gate in ("types", "lint", "build") if not checks.configured(inspection.config, [gate])],
         "tickets": inspection.tickets[: overview.LIST_ROWS],
         "total": len(inspection.tickets),

@@ -33,9 +33,9 @@ class Tests(NamedTuple):
         return removed + [Concern("skipped", test) for test in self.comparison.skipped]
 
 
-def compare(project: Project, board: Board, bench: Bench, *, fresh: bool = False) -> Tests:
+def compare(project: Project, board: Board, bench: Bench) -> Tests:
     source = bench.checkout.source
-    reports = [rig.run(source, "on the project as it is", reuse="none" if fresh else "passing") for rig in bench.tested]
+    reports = [rig.run(source, "on the project as it is") for rig in bench.tested]
     report, history = merged(reports), criteria.history(project, board)
     recorded: Roster = {}
     found = {} if any(_is_starting_point(record, report) for record in history) else _roster_at_init(project, bench)

@@ -43,6 +43,11 @@ class Bodies:
         places = list(self._places(function))
         return self._blob(places[0][0] if len(places) == 1 else self._find(function)[0])
 
+    def is_edited_since(self, old: "Bodies", function: str) -> bool:
+        """Whether a file that may have its code differs. Nothing is parsed."""
+        before, now = ([each._blob(path) for path, _ in each._places(function)] for each in (old, self))
+        return before != now
+
     def _find(self, function: str) -> tuple[str, Entry | None]:
         line = self._result(function).line
         for path, titles in self._places(function):

@@ -1,8 +1,13 @@
 """One component's part in judging a change: its four cells, and what they say about its old tests."""
 
+import re
 from collections.abc import Collection
 from functools import cached_property
+from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
+from specproof.codemap.test_code import Function
 from specproof.engine import criteria, cross_check, soundness
 from specproof.engine.evidence import Reuse
 from specproof.engine.rig import Rig
@@ -11,11 +16,20 @@ from specproof.engine.test_bodies import Bodies
 from specproof.model import regression
 from specproof.model.problems import Problem
 from specproof.model.regression import Concern
-from specproof.model.results import Report, file_of, function_of
+from specproof.model.results import Report, Result, file_of, function_of
 from specproof.model.roster import Comparison, RosterChange, roster_of
+
+if TYPE_CHECKING:
+    from specproof.engine.emptying import Emptying
 
 # How often a test that was flaky must pass, after an edit, before it proves anything again.
 _STEADY_RUNS = 5
+_NO_SUCH_NAME = re.compile(
+    r"ImportError|No module named|has no attribute|not have the attribute|is not (defined|a function|a constructor)"
+    r"|cannot (find|load)|not provide an export|undefined( method| local| function| constant|:)|uninitialized constant"
+    r"|(class|interface|enum) \S+ not found|failed (opening|to resolve|to load)|unresolved (import|reference)",
+    re.I,
+)
 
 
 class Trial:
@@ -27,7 +41,7 @@ class Trial:
         self.report = self.baseline = rig.run(new, "on the change", reuse=reuse)
         self.stopped = regression.run_problems(self.report)
         if self.stopped:
-            soundness.confirm(rig, [self.report])
+            soundness.confirm(rig, [self.report] if self.report.trouble else [])
             return
         self.baseline = self._baseline()
         if reuse != "any":
@@ -46,6 +60,11 @@ class Trial:
         self.mixed = cross_check.run(
             self.rig, self.sides, self.baseline, self.report, needs_proof=needs_proof, linked=own
         )
+        if needs_proof and (blobs := self.sides.new_blobs_with_tests):
+            on_old = self.mixed.new_tests_on_old_code
+            absent = (f for f in self.report.cases if f not in on_old.cases and self.bodies.blob_of(f) in blobs)
+            unloaded = {test: Result("unloadable") for function in absent for test in self.report.cases[function]}
+            self.mixed = self.mixed._replace(new_tests_on_old_code=replace(on_old, modules=on_old.modules | unloaded))
 
     @cached_property
     def sides(self) -> Sides:
@@ -90,7 +109,25 @@ class Trial:
         if self.report.whole_suites:
             return self.report.files != self.baseline.files
         function, old = function_of(test), self._old_bodies
-        return old.blob_of(function) != self.bodies.blob_of(function) and old(function) != self.bodies(function)
+        return self.bodies.is_edited_since(old, function) and old(function) != self.bodies(function)
+
+    def could_not_run(self, test: str) -> bool:
+        on_old = self.mixed.new_tests_on_old_code
+        result = on_old.result_of(test)
+        if on_old.trouble in ("timeout", "flood") or (result and result.verdict == "unfinished"):
+            # It hangs or crashes there, and an emptied function would do neither.
+            return False
+        if result is None or test not in on_old.tests:
+            return True
+        said = on_old.output if test in on_old.whole_suites else result.detail
+        complaints = [line for line in said.splitlines() if _NO_SUCH_NAME.search(line)]
+        return bool(complaints) and self.emptying.is_about_new_code(complaints)
+
+    @cached_property
+    def emptying(self) -> "Emptying":
+        from specproof.engine.emptying import Emptying
+
+        return Emptying(self.rig, self.sides, self.bodies, self.mixed.only)
 
     def unsteady(self, tests: Collection[str]) -> list[str]:
         """Those that were flaky before the last edit, and still are. Otherwise any edit would buy another draw."""
@@ -111,14 +148,17 @@ class Trial:
         return self._bench.bodies(self.old, self.baseline)
 
     def _weakened(self) -> list[str]:
-        """Tests that prove a landed criterion and have lost an assertion, even if their old form still passes."""
+        """Tests that check less than they did, even if their old form still passes."""
         old, new, project = self._old_bodies, self.bodies, self._bench.project
-        rewritten = [
-            f for f in self.baseline.cases if new.blob_of(f) not in ("", old.blob_of(f)) and new.read(f).digest
-        ]
-        if not (weakened := {f for f in rewritten if old.read(f).assertions - new.read(f).assertions}):
+        if not self.sides.edited:
             return []
-        return sorted(weakened & criteria.TestTrail(criteria.history(project, project.board())).linked)
+        rewritten = [f for f in self.report.cases if new.is_edited_since(old, f) and new.read(f).digest]
+        # An assertion may have moved, as when a test is split in two.
+        gained = {each for f in rewritten for each in new.read(f).assertions - old.read(f).assertions}
+        if not (losers := {f for f in rewritten if old.read(f).assertions - new.read(f).assertions - gained}):
+            return []
+        linked = criteria.TestTrail(criteria.history(project, project.board())).linked
+        return sorted(f for f in losers if f in linked or _is_weaker(new.read(f), old.read(f)))
 
     def _baseline(self) -> Report:
         baseline = self.rig.run(self.old, "before the change", reuse="any")
@@ -128,3 +168,7 @@ class Trial:
             # What was wrong then may have been mended outside the tree, so the stored run may be out of date.
             return self.rig.run(self.old, "before the change", reuse="none")
         return baseline
+
+
+def _is_weaker(new: Function, old: Function) -> bool:
+    return len(new.assertions) < len(old.assertions) or len(new.exact) < len(old.exact)

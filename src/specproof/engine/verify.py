@@ -9,7 +9,7 @@ from specproof.engine.trial import Trial
 from specproof.model import proof, regression, shell_text
 from specproof.model.claim import Answer
 from specproof.model.problems import Problem, listing
-from specproof.model.proof import Cells, Proof
+from specproof.model.proof import Cells, Proof, WhenEmptied
 from specproof.model.regression import Concern
 from specproof.model.results import Report, merged
 from specproof.model.roster import RosterChange
@@ -59,12 +59,12 @@ def verify(bench: Bench, terms: Terms, old: str, new: str, answer: Answer, *, ma
     return verdict._replace(problems=problems, proofs=proofs)
 
 
-def command_problem(bench: Bench, tree: str, name: str, criterion: Criterion, *, fresh: bool = False) -> Problem | None:
+def command_problem(bench: Bench, tree: str, name: str, criterion: Criterion) -> Problem | None:
     if why := shell_text.masking(criterion.command):
         return Problem(
             "command.masked", f"the command of {name} cannot be trusted to fail: {why}", "mend the criterion"
         )
-    report = bench.run_command(tree, criterion.command, reuse="none" if fresh else "passing")
+    report = bench.run_command(tree, criterion.command)
     if not report.exit_code:
         return next(iter(regression.rewriting_problems(f"`{criterion.command}`", report)), None)
     ending = "timed out" if report.trouble == "timeout" else f"failed (exit {report.exit_code})"
@@ -122,11 +122,18 @@ def trials(bench: Bench, old: str, new: str, *, everywhere: bool) -> list[Trial]
 
 def cells_of(tried: Sequence[Trial]) -> Cells:
     owners = {test: trial for trial in tried for test in trial.report.tests}
+
+    def when_emptied(tests: Sequence[str]) -> WhenEmptied:
+        found = {t.emptying.outcome(own) for t in tried if (own := [test for test in tests if owners[test] is t])}
+        return "fails" if "fails" in found else "unknown" if "unknown" in found else "passes"
+
     return Cells(
         merged([trial.baseline for trial in tried]),
         merged([trial.report for trial in tried]),
         merged([trial.mixed.new_tests_on_old_code for trial in tried]),
         lambda test: test not in owners or owners[test].is_fresh(test),
+        lambda test: owners[test].could_not_run(test),
+        when_emptied,
         {test for trial in tried for test in trial.flaky},
     )
 

@@ -106,6 +106,11 @@ class Config(Struct, frozen=True):
         named = {name: replace(part, root=_folder(part.root or name)) for name, part in self.components.items()}
         return {ROOT: own} | named
 
+    def test_commands(self, at_root: str = "") -> str:
+        """How a person runs the tests."""
+        named = (f"{part.test} (in {part.root})" for name, part in self.parts().items() if name and part.test)
+        return "; ".join(filter(None, [at_root or self.test.command, *named]))
+
     def keys(self) -> list[str]:
         named = [f"components.{name}.{field}" for name in self.components for field in Component.__struct_fields__]
         return [*(key for key in SETTINGS if "NAME" not in key), *named]

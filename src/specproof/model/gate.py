@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from specproof.model.findings import Diagnostic, Tolerated
-from specproof.model.problems import Problem
+from specproof.model.problems import Data, Problem
 
 
 class Gate(NamedTuple):
@@ -21,6 +21,10 @@ class Gate(NamedTuple):
     errors: Mapping[str, Tolerated] = {}
     bundle_bytes: Mapping[str, int] = {}
     """What a ship records of it, by setting."""
+
+    def view(self, name: str) -> Data:
+        waits = bool(self.problems) and all(problem.needs_person for problem in self.problems)
+        return {"name": name, "passed": not self.problems, "state": self.state, "waits": waits, "note": self.note}
 
     @property
     def state(self) -> str:

@@ -1,7 +1,7 @@
 """Linking tests to criteria, and deciding whether they prove them."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -20,6 +20,7 @@ STRENGTHS = {
     "command": "the approved command succeeds",
     "manual": "attested by a person",
 }
+WhenEmptied = Literal["fails", "passes", "unknown"]
 
 
 class Link(Struct, frozen=True):
@@ -42,6 +43,9 @@ class Cells(NamedTuple):
     new_tests_on_old_code: Report
     is_fresh: Callable[[str], bool]
     """Whether a test was added or edited by the change."""
+    could_not_run: Callable[[str], bool]
+    """Whether a test fails on the old code only for want of something that the change adds."""
+    when_emptied: Callable[[Sequence[str]], WhenEmptied]
     flaky: Collection[str] = ()
 
     def before(self, test: str) -> str:
@@ -59,6 +63,17 @@ class Cells(NamedTuple):
             return True
         # One new import keeps a whole file from loading, which says nothing about the old tests in it.
         return before in FAILING and (self.baseline.verdict_of(test) != "passed" or self.is_fresh(test))
+
+    def strength(self, tests: Sequence[str]) -> str:
+        """How well these tests show the change, or "" if they do not."""
+        telling = [test for test in tests if self.shows_change(test)]
+        if telling and all(map(self.could_not_run, telling)):
+            found = {"fails": "emptied", "passes": "", "unknown": "did_not_load"}[self.when_emptied(telling)]
+        elif any(self.before(test) in ("failed", "xfailed") for test in telling):
+            found = "failed_before"
+        else:
+            found = "did_not_load" * bool(telling)
+        return "exit_code" if found and all(map(is_whole_suite, telling)) else found
 
     def kept(self, test: str) -> bool:
         before = self.before(test)
@@ -104,10 +119,11 @@ def judge(terms: Terms, proves: Mapping[str, Sequence[str] | str], cells: Cells)
         else:
             tests, faults = _link_unasked(name, cells, may_link=alone and criterion.kind == "default")
         faults = faults or _faults(name, criterion, tests, cells)
-        problems.extend(faults)
-        if not faults:
+        strength = "" if faults else _kept(tests) if criterion.kind == "keep" else cells.strength(tests)
+        problems.extend(faults or [_empty(name, tests)] * (not strength))
+        if strength:
             links = tuple(Link(test, "passed" if cells.kept(test) else cells.before(test)) for test in tests)
-            proofs.append(Proof(criterion, _strength(criterion, links), links))
+            proofs.append(Proof(criterion, strength, links))
     return proofs, problems
 
 
@@ -182,12 +198,8 @@ def _faults(name: str, criterion: Criterion, tests: list[str], cells: Cells) -> 
     return []
 
 
-def _strength(criterion: Criterion, links: Sequence[Link]) -> str:
-    if all(is_whole_suite(link.test) for link in links):
-        return "exit_code"
-    if criterion.kind == "keep":
-        return "kept"
-    return "failed_before" if any(link.before in ("failed", "xfailed") for link in links) else "did_not_load"
+def _kept(tests: Sequence[str]) -> str:
+    return "exit_code" if all(map(is_whole_suite, tests)) else "kept"
 
 
 def _function_verdict(report: Report, test: str) -> str | None:
@@ -206,6 +218,11 @@ def _skipped(name: str, tests: Sequence[str]) -> list[Problem]:
         Problem("tests.skipped", f"skipped, which is never a pass: {listing(tests)}", "make those tests run"),
         _missing(name, "its tests were skipped, so nothing was checked", "make those tests run"),
     ]
+
+
+def _empty(name: str, tests: Sequence[str]) -> Problem:
+    why = f"{listing(tests)} could not run on the old code, and still passes once the new code is emptied"
+    return Problem("proof.vacuous", f"{name} is not proven: {why}", "assert on what the new code returns or does")
 
 
 def _vacuous(name: str, tests: Sequence[str]) -> Problem:

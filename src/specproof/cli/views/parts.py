@@ -1,5 +1,6 @@
 """What several views share."""
 
+import re
 from collections.abc import Iterator
 
 from specproof.cli.style import bold, cyan, dim, green, mark, red, yellow
@@ -51,7 +52,7 @@ def criteria(listed: list[Data], *, with_tests: bool = True) -> Lines:
             yield f"      {then} → {now}  {dim(test['id'])}"
         if rest := criterion["tests_total"] - len(tests):
             yield dim(f"      and {count(rest, 'more test')}")
-        if criterion["strength"] and (not tests or "weaker" in criterion["strength"]):
+        if criterion["strength"] and (not tests or re.search("weaker|emptied", criterion["strength"])):
             yield f"      {dim(criterion['strength'])}"
 
 

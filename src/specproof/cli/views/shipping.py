@@ -4,8 +4,15 @@ from specproof.cli.style import bold, cyan, dim, mark, yellow
 from specproof.cli.views.parts import Lines, checked, criteria, fields, moment, more
 from specproof.model.problems import Data, count, listing
 
+_NEW_TESTS_SHOWN = 10
+
 
 def check(data: Data) -> Lines:
+    if "base" in data:
+        yield f"{count(data['files_total'], 'file')} changed since {bold(data['base'])} {dim(data['commit'][:7])}"
+        for test in data["new_tests"][:_NEW_TESTS_SHOWN]:
+            yield f"  {mark(True) if test['proves'] else dim('○')} {test['id']}  {dim(test['shows'])}"
+        yield from more(data["new_tests_total"] - _NEW_TESTS_SHOWN, "add --summary FILE")
     shown: set[str] = set()
     listed = {shipping["id"] for shipping in data["tickets"]}
     for shipping in data["tickets"]:
@@ -20,10 +27,25 @@ def check(data: Data) -> Lines:
     yield ""
     for gate in data["gates"]:
         sign = yellow("!") if gate["state"] in ("waived", "warned") else mark(gate["passed"])
+        sign = yellow("?") if gate["waits"] else sign
         note = checked(data) if gate["name"] == "tests" else gate["note"]
         yield f"{sign} {gate['name']:<12} {yellow('waived: ') * (gate['state'] == 'waived')}{dim(note)}".rstrip()
-    if data["not_set"]:
+    if data.get("not_set"):
         yield dim(f"- not set: {', '.join(f'check.{gate}' for gate in data['not_set'])}")
+
+    yield from _strength(data["strength"]) if "strength" in data else ()
+
+
+def _strength(found: Data) -> Lines:
+    if not found["total"]:
+        yield "\nNo changed line gives a mutant, or no test passes that could notice one."
+        return
+    words = {"noticed": "noticed", "unnoticed": "unnoticed", "invalid": "did not load", "not_run": "not run in time"}
+    fates = ", ".join(f"{found[fate]:,} {word}" for fate, word in words.items() if found[fate])
+    yield f"\n{count(found['total'], 'mutant')} against {count(found['tests'], 'test')}: {fates}"
+    for row in found["survivors"]:
+        yield f"  {row['file']}:{row['line']}  {row['before']} {dim('→')} {row['after'] or dim('nothing')}"
+    yield from more(found["unnoticed"] - len(found["survivors"]), "mend these first")
 
 
 def ship(data: Data) -> Lines:

@@ -1,0 +1,246 @@
+"""`check --base`: the gate for any change, whether or not the project uses specproof otherwise."""
+
+from collections.abc import Collection, Sequence
+
+from specproof.engine import checks, criteria, living, overview, settings, strength, verify
+from specproof.engine.base import Base
+from specproof.engine.bench import Bench
+from specproof.engine.gates import Inspection
+from specproof.engine.project import Project
+from specproof.engine.trial import Trial
+from specproof.model import regression
+from specproof.model.board import Board
+from specproof.model.card import CHANGED_TESTS
+from specproof.model.gate import Gate
+from specproof.model.problems import Data, Outcome, Problem, count, listing
+from specproof.model.proof import STRENGTHS, Cells
+from specproof.model.records import Baseline, Receipt
+from specproof.model.regression import Concern
+from specproof.model.results import SKIPPING, Report, file_of, function_of, merged
+from specproof.model.terms import Terms
+from specproof.store import config as config_file
+from specproof.store import records
+
+_ROWS = 50
+_SHOWS = STRENGTHS | {
+    "": "passes on the old code too",
+    "empty": "passes even with the new code emptied",
+    "failing": "fails",
+    "skipped": "skipped",
+    "flaky": "flaky",
+}
+
+
+def check(
+    project: Project,
+    base: str,
+    *,
+    trust_evidence: bool = True,
+    test: str = "",
+    setup: str = "",
+    is_reviewed: bool = False,
+    strength_seconds: float = 0,
+) -> Outcome:
+    """`is_reviewed` says that a person has seen what waits for one."""
+    with project.verifying():
+        checkout = project.snapshots.take()
+        origin = Base(project, base, checkout)
+        given = {key: value for key, value in (("test.command", test), ("workspace.setup", setup)) if value}
+        bench = Bench(project, origin.config(given), checkout, origin.source, trusts_stored=trust_evidence)
+        review = _Review(bench, origin)
+        review.run()
+        gates, warnings = review.gates, [warning for gate in review.gates.values() for warning in gate.warnings]
+        if is_reviewed:
+            warnings += [problem for gate in gates.values() for problem in gate.problems if problem.needs_person]
+            gates = {n: g._replace(problems=[p for p in g.problems if not p.needs_person]) for n, g in gates.items()}
+        problems = list(dict.fromkeys(problem for gate in gates.values() for problem in gate.problems))
+        data = review.data() | {"gates": [gate.view(name) for name, gate in gates.items()]}
+        if strength_seconds and not gates["tests"].problems:
+            linked = {function_of(test) for tests in review.proves.values() for test in tests}
+            data["strength"], weak = strength.measure(bench, origin.source, linked, strength_seconds)
+            warnings += weak
+    problems.sort(key=lambda problem: problem.needs_person)
+    return Outcome(data, problems[0].next if problems else "", problems, warnings)
+
+
+class _Review:
+    def __init__(self, bench: Bench, base: Base) -> None:
+        self._bench, self._base, self._project = bench, base, bench.project
+        self._board = bench.project.board() if bench.project.is_set_up else None
+        self._reviewed = f"restore them; or, once a person has looked: specproof check --base {base.name} --reviewed"
+        self.gates: dict[str, Gate] = {}
+        self.proves: dict[str, list[str]] = {}
+        self._tried: list[Trial] = []
+        self._tickets: list[Data] = []
+        self._new_tests: list[Data] = []
+        self._concerns: list[Concern] = []
+        self._notes: list[Data] = []
+
+    def run(self) -> None:
+        bench, old, new = self._bench, self._base.source, self._bench.checkout.source
+        self._tried = verify.trials(bench, old, new, everywhere=bool(self._board))
+        if stopped := [problem for trial in self._tried for problem in trial.stopped] or self._nothing_ran():
+            self.gates["tests"] = Gate(stopped)
+        else:
+            self._tests()
+        for name, gate in checks.compare(bench, old, new).items():
+            loosened = [problem._replace(next=self._reviewed) for problem in gate.loosened]
+            self.gates[name] = gate._replace(problems=[*gate.problems, *loosened])
+            for each in gate.diagnostics:
+                self._note("warning" if each.is_warning else "error", name, each.file, each.line, each.describe())
+        self._policy()
+        if self._board and not stopped:
+            landed = [id for id in self._board.receipts if self._is_new(self._board.receipts[id].id)]
+            inspection = Inspection(self._project, self._board, landed, bench=bench)
+            graph = Gate(overview.all_faults(self._project, self._board), warnings=inspection.warnings)
+            self.gates |= {"graph": graph, **inspection.gates}
+            self._tickets = inspection.tickets
+
+    def data(self) -> Data:
+        report, changed = self._report(), self._project.trees.changes(self._base.source, self._bench.checkout.source)
+        checked_by = report.source if report.tests else "nothing"
+        return {
+            "base": self._base.name,
+            "commit": self._base.fork,
+            "files": list(changed)[:_ROWS],
+            "files_total": len(changed),
+            "tests": report.counts(),
+            "checked_by": checked_by,
+            "verification": criteria.verification(checked_by),
+            "new_tests": self._new_tests[:_ROWS],
+            "new_tests_total": len(self._new_tests),
+            "changed_tests": [{"id": c.test, "kind": c.kind} for c in self._concerns[:_ROWS]],
+            "tickets": self._tickets[:_ROWS],
+            "total": len(self._tickets),
+            "annotations": self._notes[: 10 * _ROWS],
+        }
+
+    def _report(self) -> Report:
+        return merged([trial.report for trial in self._tried])
+
+    def _nothing_ran(self) -> list[Problem]:
+        """Tests that fail on both sides for want of a dependency would otherwise all be excused."""
+        report = self._report()
+        has_run = any(result.verdict in ("passed", "failed") for result in report.tests.values())
+        is_known_to_work = any(trial.baseline.counts()["passed"] for trial in self._tried)
+        if is_known_to_work or report.counts()["passed"] or (self._bench.tested and not self._tried):
+            return []
+        if has_run and any(trial.problems() for trial in self._tried):
+            return []
+        mend = "install the project's dependencies, or name the command with --test"
+        detail = regression.failure_details(report, list(report.failures())) or report.output
+        return [Problem("tests.none", "no test passed, so nothing was checked", mend, detail)]
+
+    def _tests(self) -> None:
+        terms = self._claimed()
+        for trial in self._tried:
+            trial.cross_check(needs_proof=True, linked=[test for tests in self.proves.values() for test in tests])
+            self._concerns += trial.concerns()
+            for test in trial.comparison.new_failures:
+                result = trial.report.result_of(test)
+                self._note_test(
+                    "error", "tests.failing", trial.report, test, f"fails: {result.detail if result else ''}"
+                )
+        flaky = regression.flaky_problems({test for trial in self._tried for test in trial.flaky})
+        self.gates["tests"] = Gate(
+            [problem for trial in self._tried for problem in trial.problems()],
+            warnings=[*(warning for trial in self._tried for warning in trial.warnings()), *flaky],
+        )
+        self._old_tests()
+        self._proof(verify.cells_of(self._tried), verify.prove(self._tried, terms, self.proves)[1])
+
+    def _old_tests(self) -> None:
+        approved = self._approved(self._board) if self._board else set()
+        seen = [concern for concern in self._concerns if function_of(concern.test) in approved]
+        unseen = [concern for concern in self._concerns if function_of(concern.test) not in approved]
+        setup_files = [path for trial in self._tried for path in trial.sides.setup_files]
+        warnings = regression.concern_problems(seen, "read the approval among the new records", needs_person=False)
+        self.gates["old tests"] = Gate(
+            regression.concern_problems(unseen, self._reviewed, needs_person=True, setup_files=setup_files),
+            f"{len(seen):,} changed, with approval" * bool(seen),
+            warnings=warnings,
+        )
+        reports = merged([trial.baseline for trial in self._tried]), self._report()
+        for concern in self._concerns:
+            report = reports[concern.test in reports[1].tests]
+            self._note_test("warning", f"tests.{concern.kind}", report, concern.test, regression.WORDING[concern.kind])
+
+    def _proof(self, cells: Cells, unproven: Sequence[Problem]) -> None:
+        """Only criteria demand proof. A refactoring's new tests rightly pass on the old code."""
+        renamed = {name for trial in self._tried for name in trial.comparison.renamed.values()}
+        shown = {
+            function: _shows(cells, tests)
+            for function, tests in cells.new.cases.items()
+            if function not in renamed and any(cells.is_fresh(test) or cells.shows_change(test) for test in tests)
+        }
+        rows = ({"id": test, "shows": _SHOWS[how], "proves": how in STRENGTHS} for test, how in shown.items())
+        self._new_tests = sorted(rows, key=lambda row: not row["proves"])
+        proving = sum(how in STRENGTHS for how in shown.values())
+        warnings = []
+        if any(trial.sides.sources() for trial in self._tried):
+            idle = [test for test, how in shown.items() if how == "empty" or (how == "" and not proving)]
+            for test in idle:
+                self._note_test("warning", "proof.vacuous", cells.new, cells.new.cases[test][0], _SHOWS[shown[test]])
+            mend = "unless this is a refactoring, add a test that fails without the change"
+            if idle:
+                warnings = [Problem("proof.vacuous", f"these new tests do not show the change: {listing(idle)}", mend)]
+            elif not shown:
+                warnings = [Problem("proof.missing", "the code changed, and no test shows it", mend)]
+        note = f"{proving:,} of {count(len(shown), 'new or edited test')} show the change" if shown else "no new test"
+        self.gates["proof"] = Gate(unproven, note, warnings=warnings, falls_short=bool(warnings))
+
+    def _claimed(self) -> Terms:
+        """What the change's own receipts say is proven. Anyone can write a receipt, so it is proven again."""
+        claimed = {}
+        if board := self._board:
+            trail, tests = criteria.TestTrail(criteria.history(self._project, board)), self._report()
+            for name, standing in living.criteria(self._project, board).items():
+                proofs = [p for r, p in zip(standing.receipts, standing.proofs, strict=True) if self._is_new(r.id)]
+                links = [trail.now(link.test, tests, {}) for p in proofs if p.strength != "adopted" for link in p.links]
+                is_due = standing.criterion.kind == "default" and not (standing.ended or standing.waiver)
+                if is_due and any(proof.strength != "adopted" for proof in proofs):
+                    claimed[name] = standing.criterion
+                    self.proves[name] = [function_of(test) for test in links if function_of(test) in tests.cases]
+        return Terms("", criteria=claimed)
+
+    def _approved(self, board: Board) -> set[str]:
+        approved: set[str] = set()
+        for record in criteria.history(self._project, board):
+            if isinstance(record, Receipt) and self._is_new(record.id):
+                is_signed = record.ticket in board.receipts and CHANGED_TESTS not in board.awaiting(record.ticket)
+                approved.update(function_of(concern.test) for concern in record.concerns if is_signed)
+            elif isinstance(record, Baseline) and record.by != "init" and self._is_new(record.id):
+                approved.update((*record.roster.gone, *record.roster.set))
+        return approved
+
+    def _policy(self) -> None:
+        changes, lost = self._base.policy_changes(), self._base.lost_records()
+        problems = [change for change in changes if change.needs_person]
+        if self._board:
+            problems += settings.unapproved(self._project, self._board, config_file.load(self._project.layout))
+        if lost:
+            message = f"records of {self._base.name} were removed or edited: {listing(lost, 3)}"
+            problems.append(Problem("record.changed", message, self._reviewed, needs_person=True))
+        if self._board or problems:
+            self.gates["config"] = Gate(problems, warnings=[] if problems else changes)
+
+    def _is_new(self, record: str) -> bool:
+        return records.file_of(record) not in self._base.records
+
+    def _note_test(self, level: str, title: str, report: Report, test: str, what: str) -> None:
+        result = report.tests.get(next(iter(report.cases.get(test, ())), test))
+        file = (result and result.defined_in) or file_of(test)
+        self._note(level, title, file, result.line if result else 0, f"{test}: {what}")
+
+    def _note(self, level: str, title: str, file: str, line: int, message: str) -> None:
+        path = self._project.layout.prefix + file if file in self._bench.paths else ""
+        self._notes.append({"level": level, "title": title, "file": path, "line": line, "message": message[:1000]})
+
+
+def _shows(cells: Cells, tests: Collection[str]) -> str:
+    passing = [test for test in tests if cells.new.verdict_of(test) == "passed"]
+    if any(test in cells.flaky for test in tests):
+        return "flaky"
+    if not passing:
+        return "skipped" if all(cells.new.verdict_of(test) in SKIPPING for test in tests) else "failing"
+    return cells.strength(passing) or "empty" * any(map(cells.shows_change, passing))
