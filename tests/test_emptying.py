@@ -95,7 +95,9 @@ def test_other_bytes_are_kept():
     assert empty("a.py", text) == text.replace(b"    return", b"    return None\r\n    return")
 
 
-@pytest.mark.parametrize(("path", "text"), [("a.txt", b"def f(): 1"), ("a.py", b"def f(:\n"), ("a.go", b"\0\xff{{")])
+@pytest.mark.parametrize(
+    ("path", "text"), [("a.txt", b"def f(): 1"), ("a.py", b"def f(:\n"), ("a.py", b"def f():\n"), ("a.go", b"\0\xff{{")]
+)
 def test_what_cannot_be_read_is_left_alone(path, text):
     assert changed_functions(path, None, text) == []
     assert empty(path, text) == text

@@ -78,7 +78,8 @@ class _Python(Hollower):
     def edits(self, routine: Routine) -> list[Edit]:
         # Without `__iter__`, a loop asks for one index after another until that fails.
         is_endless = routine.name == "__getitem__" and "def __iter__" not in written(routine.owner)
-        return [] if is_endless else super().edits(routine)
+        is_unfinished = routine.body.type == "block" and not parts_of(routine.body)
+        return [] if is_endless or is_unfinished else super().edits(routine)
 
     def result(self, routine: Routine) -> str:
         return super().result(routine).strip("'\"")

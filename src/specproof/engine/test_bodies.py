@@ -61,7 +61,7 @@ class Bodies:
 
     def _places(self, function: str) -> Iterator[_Place]:
         """The likeliest first."""
-        owner, *titles = function.split("::")
+        owner, *titles = function.removesuffix("()").split("::")
         if function not in self._report.cases or not titles:
             return
         if defined_in := self._result(function).defined_in:
