@@ -66,7 +66,7 @@ EXACT = {
 }  # fmt: skip
 LOOSE = {
     "py": ["assert f()", "assert f() is not None", "assert 1 in f()", "assert type(f()) == int", "self.assertGreaterEqual(f(), 1)", "check_total(1, 2)", "assert f() == 1 or g()"],
-    "js": ["expect(f()).toBeDefined()", "expect(f()).not.toBe(1)", "assert.ok(f())", "expect(f()).toEqual(expect.anything())", "expect(f()).to.exist", "expect(f()).toBeGreaterThanOrEqual(1)"],
+    "js": ["expect(f()).toBeDefined()", "expect(f()).not.toBe(1)", "assert.ok(f())", "runCase(t, 1)", "expect(f()).toEqual(expect.anything())", "expect(f()).to.exist", "expect(f()).toBeGreaterThanOrEqual(1)"],
     "go": ["if err != nil { t.Fatal(err) }", "assert.True(t, ok)", "assert.NotNil(t, f())", "runCase(1, t)", 'if f() < 1 { t.Error("no") }'],
     "rs": ["assert!(f().is_ok());", "assert_ne!(f(), 1);"],
     "java": ["assertNotNull(f());", "assertThat(f()).contains(1);", "assertThat(f(), notNullValue());"],

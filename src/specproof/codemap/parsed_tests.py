@@ -74,7 +74,7 @@ def _titled_block(parsed: Source, node: Node, call: Call) -> tuple[str, Node, li
     # In `it.each(table)(title, code)` the title opens the last list.
     last_list = call.lists[-1].start_byte if call.lists else 0
     title = next((each for each in given if each.start_byte >= last_list), None)
-    is_text = title is not None and "string" in title.type
+    is_text = title is not None and "string" in title.type and (not code or title.start_byte < code.start_byte)
     if not code and is_known and is_text and given[-1] != title and call.names[0] in _OPENERS:
         code = given.pop()
     if not code or not (is_text or is_known):
