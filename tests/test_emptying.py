@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from specproof.codemap import source
-from specproof.codemap.emptying import changed_functions, emptied, left_out
+from specproof.codemap.emptying import changed_functions, changes_a_callback, emptied, left_out
 
 
 def empty(path, content):
@@ -152,3 +152,10 @@ def test_a_function_without_an_empty_value_is_left_out(path, text):
 
 def test_inline_tests_are_never_emptied():
     assert names("a.rs", "", "fn f() {}\n#[test] fn t() {}\n#[cfg(test)] mod m { fn helper() {} }") == ["f"]
+
+
+def test_a_changed_callback_is_known_to_be_left_out():
+    app = b"function add(a) { return [a].map(x => x) }\napp.get('/', (request, reply) => reply.send(1))\n"
+    assert changes_a_callback("a.js", app, app.replace(b"send(1)", b"send(2)"))
+    assert not changes_a_callback("a.js", app, app.replace(b"x => x", b"x => 2"))
+    assert not changes_a_callback("a.js", None, b"(function () { function add(a) { return a } })()")

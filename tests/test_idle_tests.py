@@ -42,7 +42,7 @@ def test_a_constant_has_no_body_to_empty(project, beside):
     id = project.started("--ac", "the limit is 10")
     project.write({"stats.py": f"LIMIT = 10\n{beside}", "tests/test_median.py": a_test("pass")})
     assert "proof.vacuous" in project("submit", id, exit=1).codes
-    project.write({"tests/test_median.py": a_test("assert LIMIT == 10")})
+    project.write({"tests/test_median.py": a_test("assert LIMIT > 9")})
     assert "could not run" in project("submit", id).data["criteria"][0]["strength"]
 
 

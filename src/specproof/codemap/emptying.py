@@ -29,6 +29,15 @@ def left_out(path: str, old: bytes | None, new: bytes) -> list[Body]:
     return [body for body, can_be_emptied in _changes(path, old, new) if not can_be_emptied]
 
 
+def changes_a_callback(path: str, old: bytes | None, new: bytes) -> bool:
+    """Such a function has no name, and is never emptied."""
+    before, after = (
+        {parsed.fingerprint([node]) for node in routines.nameless(parsed)} if parsed else set()
+        for parsed in (source.read(path, old), source.read(path, new))
+    )
+    return bool(after - before)
+
+
 def emptied(path: str, new: bytes, bodies: Collection[Body]) -> bytes:
     if not (bodies and (parsed := source.read(path, new))):
         return new

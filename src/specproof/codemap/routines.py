@@ -1,5 +1,6 @@
 """The outermost functions of a file that have a name, with the nodes that it takes to rewrite them."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -62,6 +63,22 @@ def of(source: Source) -> Iterator[Routine]:
             elif place.binding and not _passes_binding_on(source, node):
                 place = place._replace(binding=None)
             pending += [(inner, place) for inner in reversed(node.named_children) if inner.child_count]
+
+
+def nameless(source: Source) -> list[Node]:
+    """Callbacks such as route handlers, outside every routine. One that holds a routine is only a wrapper."""
+    starts = sorted(routine.node.start_byte for routine in of(source))
+
+    def is_bare(node: Node) -> bool:
+        has_none = bisect_left(starts, node.start_byte) == bisect_left(starts, node.end_byte)
+        return has_none and node.type in source.dialect.lambdas
+
+    named = set(starts)
+    return list(filter(is_bare, walk(source.root, lambda node: not (is_bare(node) or _is_named(source, node, named)))))
+
+
+def _is_named(source: Source, node: Node, starts: set[int]) -> bool:
+    return node.start_byte in starts and node.type in source.dialect.functions | source.dialect.lambdas
 
 
 def is_constructor(source: Source, routine: Routine) -> bool:

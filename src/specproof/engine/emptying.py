@@ -7,8 +7,9 @@ import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from specproof.codemap import changes, emptying, languages
+from specproof.codemap import changes, emptying, extract, languages
 from specproof.codemap.emptying import Body
+from specproof.codemap.test_code import Function
 from specproof.engine.rig import Rig
 from specproof.engine.sides import Sides
 from specproof.engine.test_bodies import Bodies
@@ -16,6 +17,7 @@ from specproof.model.proof import WhenEmptied
 from specproof.model.results import Report, function_of
 
 _MOST_RUNS = 7
+_DATA = {"variable", "field"}
 _Group = tuple[tuple[str, Body], ...]
 
 
@@ -47,13 +49,25 @@ class Emptying:
         known = [self._bodies.read(function_of(test)) for test in tests]
         if all(function.digest and not function.assertions for function in known):
             return "passes"
-        is_whole = is_whole and not any(emptying.left_out(path, *pair) for path, pair in self._sources.items())
-        return "passes" if is_whole and not any(self._pins_data(e) for f in known for e in f.exact) else "unknown"
+        is_elsewhere = not is_whole or any(map(self._may_check_the_rest, known))
+        return "unknown" if is_elsewhere else "passes"
 
-    def _pins_data(self, assertion: str) -> bool:
-        """A constant, a field or a table is part of the change, and has no body to empty."""
-        words, emptied = set(re.findall(r"\w+", assertion)), {body.name for _, body in self._functions}
-        return words.isdisjoint(emptied) and not words.isdisjoint(self._touched)
+    def _may_check_the_rest(self, test: Function) -> bool:
+        """Constants, fields and tables have no body to empty, and some functions cannot be emptied."""
+        if (test.exact or not test.digest) and self._leaves_functions_out:
+            return True
+        emptied = {body.name for _, body in self._functions}
+        for assertion in test.assertions:
+            words = set(re.findall(r"\w+", assertion))
+            kinds = {self._touched[word] for word in words & self._touched.keys()}
+            if words.isdisjoint(emptied) and (kinds & _DATA or (kinds and assertion in test.exact)):
+                return True
+        return False
+
+    @cached_property
+    def _leaves_functions_out(self) -> bool:
+        finders = (emptying.left_out, emptying.changes_a_callback)
+        return any(find(path, *pair) for path, pair in self._sources.items() for find in finders)
 
     def _run(self, group: _Group) -> Report:
         by_file: dict[str, list[Body]] = {}
@@ -73,9 +87,13 @@ class Emptying:
         )
 
     @cached_property
-    def _touched(self) -> set[str]:
-        touched = (changes.touched(path, *pair).names for path, pair in self._sources.items())
-        return {name.rpartition(".")[2] for names in touched for name in names}
+    def _touched(self) -> dict[str, str]:
+        """The kind of each definition that was added or edited."""
+        kinds: dict[str, str] = {}
+        for path, (old, new) in self._sources.items():
+            names = changes.touched(path, old, new).names
+            kinds |= {d.name: d.kind for d in extract.facts_of(path, new).definitions if d.qualified in names}
+        return kinds
 
     @cached_property
     def _new_names(self) -> set[str]:
@@ -83,7 +101,7 @@ class Emptying:
         for path, (old, _) in self._sources.items():
             names |= set(re.findall(r"\w+", path.rpartition(".")[0])[-2:]) if old is None else set()
         before = b"\n".join(old or b"" for old, _ in self._sources.values()).decode("utf-8", "replace")
-        return (names | self._touched) - set(re.findall(r"\w+", before))
+        return (names | self._touched.keys()) - set(re.findall(r"\w+", before))
 
 
 def _parted(group: _Group) -> list[_Group]:

@@ -59,7 +59,7 @@ class Rig:
 
     @property
     def whole_suite(self) -> str:
-        return self.part.root + WHOLE_SUITE
+        return (self.part.root or f"{self.name} " * bool(self.name)) + WHOLE_SUITE
 
     @property
     def is_slow(self) -> bool:
