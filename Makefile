@@ -3,6 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 READY := .venv/.ready
 AGENTS := tests/outside/agents/node_modules/.package-lock.json
+RUNNERS := tests/outside/runners/node_modules/.package-lock.json
 
 .PHONY: demo test test-outside lint benchmarks docs lock
 
@@ -13,7 +14,7 @@ test: $(READY)
 	.venv/bin/pytest -n auto -q
 
 # Real projects from PyPI, the pinned agent CLIs, uv and poetry. Needs npm and the network.
-test-outside: $(READY) $(AGENTS)
+test-outside: $(READY) $(AGENTS) $(RUNNERS)
 	.venv/bin/pytest -n auto -q -m outside
 
 lint: $(READY)
@@ -49,3 +50,6 @@ $(READY): $(UV) pyproject.toml requirements.lock
 
 $(AGENTS): tests/outside/agents/package-lock.json
 	npm ci --ignore-scripts --prefix tests/outside/agents
+
+$(RUNNERS): tests/outside/runners/package-lock.json
+	npm ci --ignore-scripts --prefix tests/outside/runners

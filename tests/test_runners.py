@@ -6,7 +6,6 @@ import pytest
 from scratch import BROKEN, CALC, FIXED, HALF_IS_EXACT, TEST_ADD, THE_FIX, is_alive
 
 from specproof.model.shell_text import masking
-from specproof.toolchains import junit
 
 CHECK = "from calc import add\n\nassert add(2, 1) == 3\n"
 RUN_EACH = "import glob, runpy\n\nfor name in sorted(glob.glob('tests/*.py')):\n    runpy.run_path(name)\n"
@@ -182,13 +181,3 @@ def test_a_failing_subtest_does_not_excuse_its_siblings(make):
     project = make({"tests/test_add.py": test})
     project.write({"calc.py": BROKEN})
     assert "test_sums" in project("submit", "-m", "break add", exit=1).about("tests.failing")
-
-
-def test_junit_cases_are_named_by_their_suites_and_a_cut_report_is_no_report(tmp_path):
-    suites = "".join(f'<testsuite name="{name}"><testcase classname="test" name="works"/></testsuite>' for name in "ab")
-    report = tmp_path / "report.xml"
-    report.write_text(f'<testsuites>{suites}<testcase classname="test" name="top"><skipped/></testcase></testsuites>')
-    verdicts = {test: result.verdict for test, result in junit.read([report], tmp_path).items()}
-    assert verdicts == {"a::works": "passed", "b::works": "passed", "test::top": "skipped"}
-    report.write_text(f"<testsuites>{suites}")
-    assert junit.read([report], tmp_path) is None

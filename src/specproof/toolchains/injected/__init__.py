@@ -1,1 +1,1 @@
-"""Files that are copied out and run in the project's own interpreter: standard library and pytest only."""
+"""Files that run inside the project's own interpreter or runner, and so use nothing else of ours."""

@@ -16,7 +16,9 @@ from typing import Any
 
 import pytest
 
-_VARIABLE = "SPECPROOF_PYTEST"
+_VARIABLE = "SPECPROOF_REPORTER"
+# The exit codes for an interrupted run, an internal error and a usage error.
+_ABORTED = (2, 3, 4)
 _PARAMETER = "collection_path" if int(pytest.__version__.split(".")[0]) >= 7 else "path"
 
 
@@ -64,13 +66,15 @@ class Reporter:
         for shortcut in ("lf", "stepwise", "stepwise_skip", "usepdb"):
             setattr(config.option, shortcut, False)
         if self.reports:
-            self.emit(event="started")
+            self.emit(event="started", runner="pytest")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> None:
-        # A pytest that a test starts is that test's own business.
+        # A runner that a test starts is that test's own business.
         os.environ.pop(_VARIABLE, None)
-        os.environ["PYTEST_ADDOPTS"] = os.environ.get("PYTEST_ADDOPTS", "").replace("-p specproof_pytest", "").strip()
+        for name, text in self.settings["added"].items():
+            rest = os.environ.pop(name, "").replace(text, "")
+            os.environ.update({name: rest} if rest else {})
 
     def is_left_out(self, path: Any) -> bool | None:
         if self.only is None or os.path.isdir(path) or os.path.basename(path) == "__init__.py":
@@ -113,7 +117,7 @@ class Reporter:
         if not self.reports:
             return
         if report.outcome == "rerun":
-            self.open_tests.pop(report.nodeid, None)
+            self.open_tests[report.nodeid] = {"verdict": "unfinished", "retried": True}
             return
         result = self.open_tests.setdefault(report.nodeid, {"verdict": "unfinished"})
         verdict = self.verdict(report)
@@ -161,7 +165,8 @@ class Reporter:
         if self.reports:
             junit = getattr(session.config.option, "xmlpath", None)
             reports = [self.relative(os.path.abspath(junit))] if junit else []
-            self.emit(event="finished", status=int(exitstatus), reports=reports)
+            trouble = "incomplete" if exitstatus in _ABORTED else ""
+            self.emit(event="finished", trouble=trouble, partial=self.only is not None, reports=reports)
             # The results are on file. Exiting 0 lets the command's later steps run, and show their own faults.
             if (exitstatus == 1 and self.saw_failure) or (exitstatus == 5 and self.only is not None):
                 session.exitstatus = 0

@@ -1,16 +1,26 @@
 """Finding and reading the JUnit reports that a run wrote."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from specproof.model.results import Result
 from specproof.system.listing import changed_at
+from specproof.toolchains.events import excerpt, numbered
 
 MAX_BYTES = 256 * 1024 * 1024
 _NEVER_HOLD_REPORTS = (".git", ".specproof", "node_modules", "__pycache__", "site-packages")
+# `adds(int, int)[1]` from JUnit 5 and `adds()` from Gradle.
+_METHOD = re.compile(r"([\w$.]+)\((.*)\)(\[.*\])?", re.S)
+
+
+class Cases(NamedTuple):
+    results: dict[str, Result]
+    flaky: set[str]
 
 
 def written_since(root: Path, start: int) -> list[Path]:
@@ -31,21 +41,25 @@ def written_since(root: Path, start: int) -> list[Path]:
     return sorted(filter(_is_report, found))
 
 
-def read(reports: list[Path], root: Path) -> dict[str, Result] | None:
+def read(reports: list[Path], root: Path, folder: str = "") -> Cases | None:
     """None if a report is cut short or too large to trust."""
-    results: dict[str, Result] = {}
-    repeats: dict[str, int] = {}
-    for report in reports:
-        if report.stat().st_size > MAX_BYTES:
-            return None
-        try:
-            for id, result in _cases(report):
-                id = id.replace(f"{root}{os.sep}", "")
-                repeats[id] = repeats.get(id, 0) + 1
-                results[id if repeats[id] == 1 else f"{id}[{repeats[id]}]"] = result
-        except (ElementTree.ParseError, ValueError, LookupError):
-            return None
-    return results
+    try:
+        cases = [case for report in reports for case in _cases(report, f"{root}{os.sep}")]
+    except (ElementTree.ParseError, ValueError, LookupError):
+        return None
+    ids = list(numbered(id if id.startswith(folder) else folder + id for id, _, _ in cases))
+    return Cases(
+        {id: result for id, (_, result, _) in zip(ids, cases, strict=True)},
+        {id for id, (_, _, was_retried) in zip(ids, cases, strict=True) if was_retried},
+    )
+
+
+def elements(report: Path) -> Iterator[tuple[str, ElementTree.Element]]:
+    """The start and the end of each element."""
+    if report.stat().st_size > MAX_BYTES:
+        raise ValueError(f"{report} is too large")
+    with open(report, "rb") as file:
+        yield from ElementTree.iterparse(file, ("start", "end"))
 
 
 def _is_report(path: Path) -> bool:
@@ -53,23 +67,27 @@ def _is_report(path: Path) -> bool:
         return b"<testsuite" in file.read(2000)
 
 
-def _cases(report: Path) -> Iterator[tuple[str, Result]]:
+def _cases(report: Path, root: str) -> Iterator[tuple[str, Result, bool]]:
     suites: list[str] = []
-    for event, element in ElementTree.iterparse(report, ("start", "end")):
+    for event, element in elements(report):
         if element.tag == "testsuite":
             suites = [*suites, element.get("name", "")] if event == "start" else suites[:-1]
         elif element.tag == "testcase" and event == "end":
             # Node gives every case the class name "test", and its `describe` blocks as nested suites.
             named = element.get("classname", "test")
             group = named if named not in ("", "test") else element.get("file", "") + "/".join(suites) or "test"
-            yield f"{group}::{element.get('name', '')}", _result(element)
+            name = element.get("name", "")
+            if method := _METHOD.fullmatch(name):
+                name = method[1] + (method[3] or (f"[{method[2]}]" if method[2] else ""))
+            was_retried = any(child.tag in ("flakyFailure", "flakyError") for child in element)
+            yield f"{group}::{name}".replace(root, ""), _result(element, root), was_retried
             element.clear()
 
 
-def _result(case: ElementTree.Element) -> Result:
+def _result(case: ElementTree.Element, root: str) -> Result:
     for fault in (*case.iter("failure"), *case.iter("error")):
-        text = (fault.text or "").strip() or fault.get("message", "")
-        detail = "\n".join(line[:200] for line in text.splitlines()[:12])
-        return Result("failed", cause=fault.get("type", ""), detail=detail)
+        text, message = (fault.text or "").strip(), fault.get("message", "")
+        text = text if message[:100] in text else f"{message}\n{text}"
+        return Result("failed", cause=fault.get("type", ""), detail=excerpt(text.replace(root, "")))
     not_run = case.find("skipped") is not None or case.get("status") in ("notrun", "skipped", "disabled")
     return Result("skipped" if not_run else "passed")
