@@ -26,7 +26,7 @@ _INSTALLED = (
     ".dart_tool/package_config.json",
 )
 # They change what a run does without being part of the approved command.
-_STEERING = ("PYTEST_ADDOPTS", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER", "SPECPROOF_PYTEST", "BASH_ENV")
+_STEERING = ("PYTEST_ADDOPTS", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER", "SPECPROOF_REPORTER", "BASH_ENV")
 
 
 class Toolchain:
