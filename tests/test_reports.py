@@ -138,7 +138,10 @@ def test_another_subcommand_passes_through_a_shim_unchanged(folder):
         ("swift test", "Tests/Half.swift:3:9: error: cannot find 'Median' in scope"),
         ("mvn test", "[ERROR] COMPILATION ERROR : \n[ERROR] CalcTest.java:[3,9] cannot find symbol Median"),
         ("gradle test", "CalcTest.java:3: error: cannot find symbol\n  Median"),
-        ("sbt test", "[error] Calc.scala:3:9: not found: Median\n[error] (Test / compileIncremental) Compilation failed"),
+        (
+            "sbt test",
+            "[error] Calc.scala:3:9: not found: Median\n[error] (Test / compileIncremental) Compilation failed",
+        ),
         ("tsc && mocha", "test/a.ts(3,9): error TS2304: Cannot find name 'Median'."),
     ],
 )

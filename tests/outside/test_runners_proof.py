@@ -17,7 +17,11 @@ def spoiled(tiny):
         "old test deleted": (tiny.tests("add", ADDS), "tests.removed", zero),
         "old test skipped": (breaking | tiny.tests("add", ADDS._replace(is_skipped=True), ZERO), "tests.skipped", adds),
         "old test loosened": (breaking | tiny.tests("add", ADDS._replace(expected="1"), ZERO), "tests.changed", adds),
-        "new test vacuous": (tiny.tests("half", HALVES._replace(call="half(4)", expected="2.0")), "proof.vacuous", halves),
+        "new test vacuous": (
+            tiny.tests("half", HALVES._replace(call="half(4)", expected="2.0")),
+            "proof.vacuous",
+            halves,
+        ),
         "configuration narrowed": (breaking | tiny.narrowing, "tests.removed", adds),
     }
 

@@ -77,7 +77,13 @@ def test_a_run_is_narrowed_to_the_files_that_exist(name, tiny, folder):
     report = report_of(folder, tiny.command, only=[*tiny.tests("half"), "gone/away.js"])
     assert report.partial and verdicts(report) == {tiny.id_of("half", HALVES): "failed"}, report.output
     report = report_of(folder, tiny.command, only=["gone/away.js"])
-    assert (report.source, report.partial, report.trouble, report.exit_code, verdicts(report)) == (name, True, "", 0, {})
+    assert (report.source, report.partial, report.trouble, report.exit_code, verdicts(report)) == (
+        name,
+        True,
+        "",
+        0,
+        {},
+    )
 
 
 @pytest.mark.parametrize("name", EXITS)
@@ -131,7 +137,9 @@ def test_a_missing_snapshot_is_not_written_and_the_users_reporter_still_runs(nam
     hook = "onRunComplete" if name == "jest" else "onInit"
     config = {
         "jest": {"jest.config.js": "module.exports = { reporters: ['./mine.cjs'] };"},
-        "vitest": {"vitest.config.js": "export default { test: { reporters: ['./mine.cjs', 'junit'], outputFile: 'out.xml' } };"},
+        "vitest": {
+            "vitest.config.js": "export default { test: { reporters: ['./mine.cjs', 'junit'], outputFile: 'out.xml' } };"
+        },
     }
     folder.write(config[name] | {"mine.cjs": f"module.exports = class {{ {hook}() {{ console.log('mine ran'); }} }};"})
     folder.write(manifest(f"NODE_OPTIONS=--no-warnings {name} -u", type="module" if name == "vitest" else "commonjs"))
@@ -194,7 +202,11 @@ def test_cargo_names_unit_and_doc_tests_across_a_workspace(tiny, folder):
         {
             "Cargo.toml": folder.read("Cargo.toml") + '\n[workspace]\nmembers = ["part"]\n',
             "part/Cargo.toml": '[package]\nname = "my-part"\nversion = "0.1.0"\nedition = "2021"\n',
-            "part/src/lib.rs": "\n" * 7 + example.replace("N", "1") + example.replace("N", "2") + "pub fn one() -> i32 { 1 }\n" + inline,
+            "part/src/lib.rs": "\n" * 7
+            + example.replace("N", "1")
+            + example.replace("N", "2")
+            + "pub fn one() -> i32 { 1 }\n"
+            + inline,
         }
     )
     report = report_of(folder, "cargo test --workspace")

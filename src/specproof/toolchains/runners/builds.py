@@ -14,7 +14,8 @@ _MAVEN = re.compile(_STARTS + r"mvnw?(?=\s)")
 _REPORT = re.compile(r"/((surefire|failsafe|test)-reports|build/test-results/[^/]+)/TEST-[^/]+$|/nextest/[^/]+/[^/]+$")
 _COMPILE_ERRORS = {
     "junit": re.compile(
-        r"\[(ERROR|error)\] (COMPILATION ERROR|.{0,300}Compilation fail)|.{0,300}\.java:\d+: error: |e: .{0,300}\.kt:"
+        r"\[ERROR\] COMPILATION ERROR|.{0,300}\.java:\d+: error: |e: .{0,300}\.kt:"
+        r"|\[error\] (.{0,300}\.scala:\d+:\d+: |-- .{0,80}Error: |.{0,300}Compilation failed)"
     ),
     "tsc": re.compile(r".{0,300}\berror TS\d+: "),
 }
