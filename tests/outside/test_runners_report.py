@@ -55,7 +55,6 @@ def test_every_test_is_reported_after_a_failure_and_later_steps_run(name, tiny, 
     assert str(folder.root) not in failure.detail + failure.cause
     if name != "cargo":
         assert failure.defined_in == file
-    if name not in ("cargo", "mocha"):
         assert "adds" in folder.read(file).splitlines()[failure.line - 1].lower()
 
 
@@ -84,6 +83,26 @@ def test_a_run_is_narrowed_to_the_files_that_exist(name, tiny, folder):
         0,
         {},
     )
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_project_without_tests_has_a_report_without_tests(name, tiny, folder):
+    folder.write(dict.fromkeys(tiny.tests("add")))
+    report = report_of(folder, "node --test absent/" if name == "node" else tiny.command)
+    assert (report.source, report.trouble, report.fails_outside_tests, verdicts(report)) == (name, "", False, {})
+
+
+@pytest.mark.parametrize("name", JAVASCRIPT)
+def test_a_hook_that_fails_is_a_failure_and_its_tests_are_no_pass(name, tiny, folder):
+    before, after = ("before", "after") if name in ("node", "mocha") else ("beforeAll", "afterAll")
+    head = tiny.module.replace("TESTS", "").replace("{ it }", "{ describe, it, before, after }")
+    head = head.replace("expect, it }", "it, beforeAll, afterAll }")
+    suite = "describe('a', () => { HOOK(() => { throw new Error('no database'); }); it('b', () => {}); });"
+    folder.write({f"test/{hook}.test.js": head + suite.replace("HOOK", hook) for hook in (before, after)})
+    report = report_of(folder, "npm test")
+    assert report.verdict_of(f"test/{before}.test.js::a::b") in ("failed", "unloadable"), report.output
+    assert any(test.startswith(f"test/{after}.") and "no database" in r.detail for test, r in report.failures().items())
+    assert report.verdict_of(tiny.id_of("add", ADDS)) == "passed" and not report.trouble
 
 
 @pytest.mark.parametrize("name", EXITS)
@@ -245,5 +264,8 @@ def test_phpunit_has_data_sets_as_cases_and_writes_the_users_report(tiny, folder
         "tests/AddTest.php::AddTest::testSum[two]": "failed",
     }
     assert "testSum" in folder.read("out.xml")
+    folder.replace("tests/AddTest.php", "[[1],", "[[median()],")
+    report = report_of(folder, "phpunit")
+    assert verdicts(report) == {"tests/AddTest.php": "unloadable"} and "median" in report.modules["tests/AddTest.php"].detail
     folder.replace("phpunit.xml", "<phpunit ", '<phpunit stopOnFailure="true" ')
     assert report_of(folder, "phpunit").trouble == "incomplete"

@@ -13,6 +13,7 @@ final class PhpUnitRecorder
     private $stem;
     private $report;
     private $partial = false;
+    private $wantsNothing = false;
     private $stopsEarly = false;
 
     public function __construct()
@@ -79,13 +80,19 @@ final class PhpUnitRecorder
             }
             $result = self::result($case, $suite);
             $failed = $failed || $result['verdict'] === 'failed';
-            $files[$suite->getAttribute('file') ?: $case->getAttribute('file') ?: $suite->getAttribute('name')][] = $result;
+            $file = $suite->getAttribute('file') ?: $case->getAttribute('file') ?: $suite->getAttribute('name');
+            if ($case->hasAttribute('class') || !in_array($case->getAttribute('name'), ['Error', 'Warning'])) {
+                $files[$file][] = $result;
+            } elseif ($result['verdict'] === 'failed') {
+                // PHPUnit 9 puts a test of its own in the place of one whose data provider failed.
+                $this->emit(['event' => 'module', 'path' => $file, 'verdict' => 'unloadable', 'kind' => 'provider', 'text' => $result['text']]);
+            }
         }
         foreach ($files as $file => $tests) {
             $this->emit(['event' => 'group', 'path' => (string) $file, 'tests' => $tests]);
         }
         $this->emit($finished + ['trouble' => $failed && $this->stopsEarly ? 'incomplete' : '']);
-        if ($failed || $this->partial) {
+        if ($failed || $this->wantsNothing) {
             // Failures are on file. Exiting 0 lets the command's later steps run, and show their own faults.
             exit(0);
         }
@@ -131,6 +138,7 @@ final class PhpUnitRecorder
             preg_match_all('/\bclass\s+(\w+)/', $source, $found);
             $classes = array_merge($classes, $found[1]);
         }
+        $this->wantsNothing = !$classes;
         return '/\b(' . (implode('|', $classes) ?: '(?!)') . ')::/';
     }
 

@@ -6,30 +6,35 @@ module SpecproofRSpec
     attr_accessor :loading
     attr_reader :saw_failure
 
-    def initialize(settings)
-      @settings = settings
-      @events = File.join(settings["events"], "#{Time.now.to_i}-#{Process.pid}.jsonl")
-      @unloadable = []
+    def initialize(settings_file)
+      @settings_file = settings_file
+      @events = File.join(File.dirname(settings_file), "#{Time.now.to_i}-#{Process.pid}.jsonl")
+      @unloadable = {}
+      File.write(@events, %({"event": "started", "runner": "rspec"}\n))
+    end
+
+    # Not before the specs have loaded: they may set up Bundler, which refuses a json gem that it did not choose.
+    def read_settings
+      require "json"
+      @settings = JSON.parse(File.read(@settings_file, encoding: "UTF-8"))
       # A runner that a test starts is that test's own business.
-      settings["added"].each do |name, text|
+      @settings["added"].each do |name, text|
         rest = ENV.fetch(name, "").gsub(text, "")
         ENV[name] = rest.empty? ? nil : rest
       end
-      emit(event: "started", runner: "rspec")
     end
 
     def emit(event)
       File.open(@events, "a") { |file| file.puts(JSON.generate(event)) }
     end
 
-    def unloadable(path, fields)
+    def unloadable(path, error)
       @saw_failure = true
-      @unloadable << path
-      emit({ event: "module", path: path, verdict: "unloadable" }.merge(fields))
+      @unloadable[path] = error
     end
 
     def error_outside_examples(error)
-      loading ? unloadable(loading, explain(error)) : @fails_outside = true
+      loading ? unloadable(loading, error) : @fails_outside = true
     end
 
     def partial?
@@ -43,6 +48,9 @@ module SpecproofRSpec
     end
 
     def finish
+      @unloadable.each do |path, error|
+        emit({ event: "module", path: path, verdict: "unloadable" }.merge(error ? explain(error) : { kind: "helper" }))
+      end
       # In the order of definition, so that a random order does not change which duplicate is the second.
       defined = RSpec.world.example_groups & (@groups || [])
       defined.group_by { |group| file_of(group) }.each do |file, groups|
@@ -117,6 +125,7 @@ module SpecproofRSpec
 
   module Running
     def run_specs(groups)
+      RECORDER.read_settings
       status = super(RECORDER.chosen(groups))
       RECORDER.finish
       # Failures are on file. Exiting 0 lets the command's later steps run, and show their own faults.
@@ -125,11 +134,11 @@ module SpecproofRSpec
   end
 
   if ENV[VARIABLE]
-    require "json"
-    RECORDER = Recorder.new(JSON.parse(File.read(ENV.delete(VARIABLE), encoding: "UTF-8")))
+    RECORDER = Recorder.new(ENV.delete(VARIABLE))
     if RSpec.world.wants_to_quit
       # A helper that `.rspec` requires did not load, and RSpec has said why.
-      RECORDER.unloadable("", kind: "helper")
+      RECORDER.read_settings
+      RECORDER.unloadable("", nil)
       RECORDER.finish
     else
       RSpec::Core::Configuration.prepend(Loading)

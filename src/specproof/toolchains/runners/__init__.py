@@ -26,13 +26,14 @@ def environment(folder: Path, env: Mapping[str, str], *, has_python: bool) -> tu
     """The variables to set, and our part of each, which a runner takes out again before its tests start."""
     injectors = (*INJECTORS, pytest.additions) if has_python else INJECTORS
     added = {name: text for inject in injectors for name, text in inject(folder).items()}
+    # npx would otherwise download a runner that the project lacks.
+    added |= {} if "npm_config_yes" in env else {"npm_config_yes": "false"}
     changed = {name: env.get(name, "") + text for name, text in added.items()}
     path = env.get("PATH", os.defpath)
     if programs := [program for program in SHIMS if sys.platform != "win32" and shutil.which(program, path=path)]:
         added["PATH"] = f"{_write_shims(folder / 'bin', programs)}{os.pathsep}"
         changed["PATH"] = added["PATH"] + path
-    # npx would otherwise download a runner that the project lacks.
-    return changed | {"npm_config_yes": "false"}, added
+    return changed, added
 
 
 def rewritten(command: str) -> str:

@@ -21,7 +21,7 @@ _PLAIN = {
     "INSTA_UPDATE": "no",
 }
 _RUNNING = re.compile(r" +(?:Running .*[/\\]([^/\\]+)\)|Doc-tests (\S+))$")
-_TEST = re.compile(r"test (\S+|\S.{0,500}? - .{0,500}?\(line \d+\))(?: - [a-z ]+)? \.\.\. (ignored)?")
+_TEST = re.compile(r"test (\S+|\S.{0,500}? - .{0,500}?\(line \d+\))(?: - [a-z ]{1,20})? {1,200}\.\.\. (ignored)?")
 _SUMMARY = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored")
 _DOCTEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\)")
 _PANIC = re.compile(r"panicked at (?:'.{0,500}', )?([^:\n]{1,300}:\d+)")
@@ -134,6 +134,9 @@ class _Target:
             return ""
         if self.section != "after":
             return "incomplete"
+        if Counter(self.verdicts.values()) != self.totals:
+            # trybuild prints a line like a test's for each file that it compiles.
+            self.verdicts = {name: verdict for name, verdict in self.verdicts.items() if not name.endswith(".rs")}
         if Counter(self.verdicts.values()) != self.totals:
             return "cut"
         # By line, so that the second doctest of an item is the same one in every run.

@@ -3,6 +3,8 @@
 const path = require('path');
 const { VARIABLE, claim, explain } = require('./events.cjs');
 
+const lines = new WeakMap();
+
 function keepFiles(root, isKept) {
   root.suites = root.suites.filter((suite) => isKept(suite.file));
   root.tests = root.tests.filter((test) => isKept(test.file));
@@ -45,7 +47,7 @@ function listen(recorder, runner, partial) {
       const result = results.get(test);
       const file = path.resolve(test.file || '');
       if (!files.has(file)) files.set(file, []);
-      files.get(file).push({ titles: test.titlePath(), defined_in: file, ...(result && result.verdict ? result : unrun) });
+      files.get(file).push({ titles: test.titlePath(), defined_in: file, line: lines.get(test) || 0, ...(result && result.verdict ? result : unrun) });
     }
     for (const [file, group] of files) recorder.group(file, group);
     // An error that a finished test throws late makes mocha give up on the rest.
@@ -53,12 +55,34 @@ function listen(recorder, runner, partial) {
   });
 }
 
-function adopt({ prototype }) {
+function noteLines({ prototype }) {
+  const { addTest } = prototype;
+  prototype.addTest = function (test) {
+    const frame = String(new Error().stack).split('\n').find((line) => line.includes(`${path.basename(test.file || '')}:`));
+    lines.set(test, frame ? Number((/:(\d+):\d+\)?$/.exec(frame) || [])[1]) || 0 : 0);
+    return addTest.call(this, test);
+  };
+}
+
+// With no test file, mocha says so and exits without a run.
+function noteNoFiles(recorder) {
+  const { error } = console;
+  console.error = (...args) => {
+    if (typeof args[0] === 'string' && args[0].includes('No test files found')) recorder.emit('finished', {});
+    error(...args);
+  };
+  return () => Object.assign(console, { error });
+}
+
+function adopt({ prototype, Suite }) {
   const recorder = claim('mocha');
+  const foundFiles = noteNoFiles(recorder);
+  noteLines(Suite);
   const { loadFilesAsync, run } = prototype;
   // One file that does not load would otherwise end the run.
   prototype.loadFilesAsync = async function (...args) {
     const { files } = this;
+    foundFiles();
     for (const file of files) {
       this.files = [file];
       try {

@@ -54,7 +54,7 @@ async function* report(events) {
   }
   for (const [file, { tests }] of files) recorder.group(file, tests);
   recorder.emit('finished', { partial: Boolean(recorder.only && current) });
-  if (recorder.sawFailure) fs.writeFileSync(path.join(recorder.settings.events, `failed-${process.pid}`), '');
+  fs.writeFileSync(path.join(recorder.settings.events, `ended-${process.pid}`), recorder.sawFailure ? 'failed' : '');
 }
 
 // Node prints the line of source before the error itself.
@@ -73,8 +73,13 @@ report.restart = () => {
   const args = [`--require=${require.resolve('./node_test_file.cjs')}`, ...flags, ...process.argv.slice(1)];
   const env = { ...process.env, [SETTINGS]: recorder.settingsFile };
   const { status, pid } = spawnSync(process.execPath, args, { stdio: 'inherit', env });
+  const ending = path.join(recorder.settings.events, `ended-${pid}`);
+  const hasEnded = fs.existsSync(ending);
+  // Node calls no reporter if the paths that it was given are not there.
+  const paths = process.argv.slice(1);
+  if (!hasEnded && status === 1 && paths.length && !paths.some(fs.existsSync)) recorder.emit('finished', {});
   // Failures are on file. Exiting 0 lets the command's later steps run, and show their own faults.
-  process.exit(fs.existsSync(path.join(recorder.settings.events, `failed-${pid}`)) ? 0 : status === null ? 1 : status);
+  process.exit(hasEnded && fs.readFileSync(ending).length ? 0 : status === null ? 1 : status);
 };
 report.SETTINGS = SETTINGS;
 

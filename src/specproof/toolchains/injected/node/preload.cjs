@@ -28,7 +28,7 @@ function stayInScripts() {
   const { spawn } = prototype;
   const pieces = /'[^']*'|"(?:[^"\\]|\\.)*"|\\.|(\bNODE_OPTIONS=)/g;
   prototype.spawn = function (options) {
-    const script = options.args.indexOf('-c') + 1;
+    const script = (options.args || []).indexOf('-c') + 1;
     if (process.env[VARIABLE] && /sh$/.test(options.file) && script && /NODE_OPTIONS=/.test(options.args[script])) {
       const ours = JSON.parse(fs.readFileSync(process.env[VARIABLE], 'utf8')).added.NODE_OPTIONS;
       const quoted = `'${ours.replace(/'/g, "'\\''")}'`;

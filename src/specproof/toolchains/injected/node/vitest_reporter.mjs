@@ -1,4 +1,5 @@
 // A reporter for vitest.
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 
@@ -88,7 +89,9 @@ export default class Reporter {
     this.isOver = true;
     const recorder = claimed();
     for (const file of files) {
-      const tests = [...testsIn(file, file.filepath, [], file.result?.errors?.[0])];
+      // A file of source that has tests inside is not a test file.
+      const isSource = readFileSync(file.filepath, 'utf8').includes('import.meta.vitest');
+      const tests = [...testsIn(file, isSource ? '' : file.filepath, [], file.result?.errors?.[0])];
       recorder.group(file.filepath, tests);
       const [error] = suiteErrors(file);
       if (error && !tests.some((test) => test.verdict === 'unloadable')) {
