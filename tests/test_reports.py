@@ -136,7 +136,10 @@ def test_another_subcommand_passes_through_a_shim_unchanged(folder):
     [
         ("dotnet test", "Calc.cs(3,9): error CS0103: The name 'Median' does not exist"),
         ("swift test", "Tests/Half.swift:3:9: error: cannot find 'Median' in scope"),
-        ("mvn test", "[ERROR] COMPILATION ERROR : \n[ERROR] CalcTest.java:[3,9] cannot find symbol Median"),
+        (
+            "mvn test",
+            "[\x1b[1;31mERROR\x1b[m] COMPILATION ERROR : \n[ERROR] CalcTest.java:[3,9] cannot find symbol Median",
+        ),
         ("gradle test", "CalcTest.java:3: error: cannot find symbol\n  Median"),
         (
             "sbt test",

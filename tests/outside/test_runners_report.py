@@ -266,6 +266,9 @@ def test_phpunit_has_data_sets_as_cases_and_writes_the_users_report(tiny, folder
     assert "testSum" in folder.read("out.xml")
     folder.replace("tests/AddTest.php", "[[1],", "[[median()],")
     report = report_of(folder, "phpunit")
-    assert verdicts(report) == {"tests/AddTest.php": "unloadable"} and "median" in report.modules["tests/AddTest.php"].detail
+    assert (
+        verdicts(report) == {"tests/AddTest.php": "unloadable"}
+        and "median" in report.modules["tests/AddTest.php"].detail
+    )
     folder.replace("phpunit.xml", "<phpunit ", '<phpunit stopOnFailure="true" ')
     assert report_of(folder, "phpunit").trouble == "incomplete"

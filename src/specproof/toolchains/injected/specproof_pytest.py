@@ -36,6 +36,7 @@ class Reporter:
         self.only = None if settings["only"] is None else set(settings["only"])
         self.events = os.path.join(settings["events"], f"{os.getpid()}-{id(self)}.jsonl")
         self.open_tests: dict[str, dict[str, Any]] = {}
+        self.retried: set[str] = set()
         self.rootdir = self.root
         self.reports = True
         self.saw_failure = False
@@ -117,7 +118,8 @@ class Reporter:
         if not self.reports:
             return
         if report.outcome == "rerun":
-            self.open_tests[report.nodeid] = {"verdict": "unfinished", "retried": True}
+            self.open_tests.pop(report.nodeid, None)
+            self.retried.add(report.nodeid)
             return
         result = self.open_tests.setdefault(report.nodeid, {"verdict": "unfinished"})
         verdict = self.verdict(report)
@@ -131,6 +133,7 @@ class Reporter:
             result["failed_subtests"] = result.get("failed_subtests", 0) + 1
         # xdist reports a crashed worker's test with no teardown.
         if report.when not in ("setup", "call"):
+            result["retried"] = report.nodeid in self.retried
             self.emit(event="test", id=self.name(report.nodeid), **self.open_tests.pop(report.nodeid))
 
     def verdict(self, report: Any) -> str:

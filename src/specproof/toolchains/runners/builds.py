@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from specproof.toolchains.events import COLOUR
 from specproof.toolchains.runners.recorder import INJECTED
 
 _STARTS = r"(?:^|[;&|(\n])[ \t]*(?:\w+=\S*[ \t]+)*(?:[\w.-]*/)*"
@@ -48,7 +49,7 @@ def compile_failure(log: Path, tests_ran: bool) -> CompileFailure | None:
     """Once a runner has reported, a type check that fails is only a later step of the command."""
     patterns = {source: p for source, p in _COMPILE_ERRORS.items() if not (tests_ran and source == "tsc")}
     with open(log, encoding="utf-8", errors="replace") as file:
-        lines = iter(lambda: file.readline(10_000), "")
+        lines = (COLOUR.sub("", line) for line in iter(lambda: file.readline(10_000), ""))
         for line in islice(lines, 200_000):
             for source, pattern in patterns.items():
                 if ("rror" in line or "RROR" in line or line.startswith("e: ")) and pattern.match(line):
