@@ -232,7 +232,8 @@ class Rig:
             mend = "remove the absolute path or -I flag that leads there, or install the project in workspace.setup"
             raise Refusal(Problem("workspace.broken", message, mend))
         if report.names_tests:
-            return ran
+            whole = report.modules.get(self.part.root.rstrip("/"))
+            return ran._replace(report=replace(report, loads_nothing=bool(whole and whole.verdict == "unloadable")))
         modules = tuple(filter(is_test_module, self.own(self._project.trees.files(tree))))
         tests = dict.fromkeys([self.whole_suite], *report.tests.values())
         return ran._replace(report=replace(report, tests=tests, files=modules))

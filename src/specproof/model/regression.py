@@ -79,6 +79,10 @@ def failure_problems(report: Report, comparison: Comparison, *, failed_outside_b
         if failed_outside_before:
             message += "; it failed before too, but an exit code cannot tell old failures from new ones"
         return [Problem("tests.failing", message, "make the test command pass", report.output)]
+    if report.loads_nothing:
+        unloadable = [module for module, result in report.modules.items() if result.verdict == "unloadable"]
+        message = "the tests do not compile or load, so nothing was checked"
+        return [Problem("tests.failing", message, "mend that error", failure_details(report, unloadable))]
     if failing := comparison.new_failures:
         counts = report.counts()
         message = f"{counts['failed']} failed, {counts['passed']} passed; newly failing: {listing(failing)}"

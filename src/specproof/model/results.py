@@ -47,6 +47,8 @@ class Report(Struct, frozen=True, dict=True):
     """The test files, which stand in for the tests where all we have is an exit code."""
     fails_outside_tests: bool = False
     """The command failed and no named test did: a coverage floor, or a later step of a script."""
+    loads_nothing: bool = False
+    """A whole component does not compile or load."""
     flaky: tuple[str, ...] = ()
     """Tests that both failed and passed on this code."""
     rewritten: tuple[str, ...] = ()
@@ -110,6 +112,7 @@ def merged(reports: Sequence[Report]) -> Report:
         tests={test: result for report in reports for test, result in report.tests.items()},
         modules={module: result for report in reports for module, result in report.modules.items()},
         in_workspace=any(report.in_workspace for report in reports),
+        loads_nothing=any(report.loads_nothing for report in reports),
         partial=any(report.partial for report in reports),
         files=tuple(file for report in reports for file in report.files),
         flaky=tuple(test for report in reports for test in report.flaky),
