@@ -167,11 +167,10 @@ class _Review:
 
     def _proof(self, cells: Cells, unproven: Sequence[Problem]) -> None:
         """Only criteria demand proof. A refactoring's new tests rightly pass on the old code."""
-        renamed = {name for trial in self._tried for name in trial.comparison.renamed.values()}
         shown = {
             function: _shows(cells, tests)
             for function, tests in cells.new.cases.items()
-            if function not in renamed and any(cells.is_fresh(test) or cells.shows_change(test) for test in tests)
+            if any(cells.is_fresh(test) or cells.shows_change(test) for test in tests)
         }
         rows = ({"id": test, "shows": _SHOWS[how], "proves": how in STRENGTHS} for test, how in shown.items())
         self._new_tests = sorted(rows, key=lambda row: not row["proves"])

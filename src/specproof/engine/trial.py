@@ -17,7 +17,7 @@ from specproof.model import regression
 from specproof.model.problems import Problem
 from specproof.model.regression import Concern
 from specproof.model.results import Report, Result, file_of, function_of
-from specproof.model.roster import Comparison, RosterChange, roster_of
+from specproof.model.roster import Comparison, RosterChange, follow, roster_of
 
 if TYPE_CHECKING:
     from specproof.engine.emptying import Emptying
@@ -77,6 +77,12 @@ class Trial:
         return comparison
 
     @cached_property
+    def renamed_baseline(self) -> Report:
+        """With each test under the name that it has now."""
+        tests, renamed = self.baseline.tests, self.comparison.renamed
+        return replace(self.baseline, tests={follow(test, renamed): result for test, result in tests.items()})
+
+    @cached_property
     def bodies(self) -> Bodies:
         return self._bench.bodies(self.new, self.report)
 
@@ -105,7 +111,7 @@ class Trial:
     def is_fresh(self, test: str) -> bool:
         """Whether the change added or edited this test."""
         if test not in self.baseline.tests:
-            return True
+            return test not in self.renamed_baseline.tests
         if self.report.whole_suites:
             return self.report.files != self.baseline.files
         function, old = function_of(test), self._old_bodies

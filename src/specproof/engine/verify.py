@@ -128,7 +128,7 @@ def cells_of(tried: Sequence[Trial]) -> Cells:
         return "fails" if "fails" in found else "unknown" if "unknown" in found else "passes"
 
     return Cells(
-        merged([trial.baseline for trial in tried]),
+        merged([trial.renamed_baseline for trial in tried]),
         merged([trial.report for trial in tried]),
         merged([trial.mixed.new_tests_on_old_code for trial in tried]),
         lambda test: test not in owners or owners[test].is_fresh(test),
