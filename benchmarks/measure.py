@@ -1,10 +1,10 @@
 """Running a command and reading what it cost."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 SPECPROOF = str(Path(sys.executable).with_name("specproof"))
 TOOLS = Path(__file__).parents[1] / ".tools/bin"
+DOWNLOADS = TOOLS.with_name("releases")
 DJANGO = "5.2.7"
 
 
@@ -40,6 +41,15 @@ class Scratch(NamedTuple):
             sys.exit(f"{' '.join(argv)} failed:\n{said.decode()}")
         return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, len(said))
 
+    def attempt(self, *argv: str, seconds: int = 600) -> subprocess.CompletedProcess[str]:
+        """For a command that may fail or hang. `timeout` ends its whole process group."""
+        streams = {"stdin": subprocess.DEVNULL, "capture_output": True, "encoding": "utf-8", "errors": "replace"}
+        return subprocess.run(["timeout", "-sKILL", str(seconds), *argv], cwd=self.root, env=self.env, **streams)
+
+    def commit_all(self) -> None:
+        for step in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "As released")):
+            self.run("git", *step)
+
     def against_python(self, *argv: str, stdin: bytes = b"", rounds: int = 41) -> tuple[float, Cost]:
         """CPU as a multiple of a `python -c pass` just before it, so that both see the machine in the same state."""
         pairs = [(self.run(sys.executable, "-c", "pass"), self.run(*argv, stdin=stdin)) for _ in range(rounds)]
@@ -63,14 +73,28 @@ def scratch() -> Iterator[Scratch]:
         )
 
 
+def unpacked(name: str, version: str, download: Sequence[str | Path]) -> Path:
+    """A release, kept for later runs. `download` puts its archive in the current folder."""
+    kept = DOWNLOADS / f"{name.replace('/', '+')}-{version}"
+    if not kept.exists():
+        DOWNLOADS.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=DOWNLOADS) as folder:
+            subprocess.run(download, cwd=folder, check=True, capture_output=True)
+            [packed] = Path(folder).iterdir()
+            shutil.unpack_archive(packed, Path(folder, "unpacked"), filter="data")
+            [tree] = Path(folder, "unpacked").iterdir()
+            tree.replace(kept)
+    return kept
+
+
+def source_distribution(name: str, version: str) -> Path:
+    pip = (TOOLS / "python", "-m", "pip", "download", "--no-deps", "--no-binary", name)
+    return unpacked(name, version, [*pip, f"{name}=={version}"])
+
+
 def unpack_django(root: Path) -> None:
     """Its source distribution, tests included."""
-    with tempfile.TemporaryDirectory(dir=root.parent) as folder:
-        fetch = ["download", "-q", "--no-deps", "--no-binary", "django", "-d", folder, f"django=={DJANGO}"]
-        subprocess.run([TOOLS / "python", "-m", "pip", *fetch], check=True)
-        with tarfile.open(Path(folder, f"django-{DJANGO}.tar.gz")) as archive:
-            archive.extractall(folder, filter="data")
-        Path(folder, f"django-{DJANGO}").replace(root)
+    shutil.copytree(source_distribution("django", DJANGO), root, dirs_exist_ok=True)
 
 
 def report(what: str, value: float, target: float, unit: str) -> bool:
