@@ -57,11 +57,18 @@ def submit(checkout: Checkout, files: Files) -> Ending:
     return Ending(reply["data"]["status"] if has_landed else "refused", problems)
 
 
-def deserved(before: Run, after: Run, old_tests_on_new_code: Run) -> set[str]:
+def doctest_examples(files: Files, run: Run) -> set[bytes]:
+    collected = {id.partition("::")[0] for id in run.passed}
+    lines = (line.strip() for path in collected for line in files.get(path, b"").splitlines())
+    return {line for line in lines if line.startswith(b">>>")}
+
+
+def deserved(old: Files, new: Files, before: Run, after: Run, old_tests_on_new_code: Run) -> set[str]:
     if before.passed - old_tests_on_new_code.passed:
         return {"review"}
-    # Only the test's text can tell a removal from a rename.
-    return {"review", "done"} if before.passed - after.passed else {"done"}
+    # Runs cannot tell a removal from a rename, or try a doctest's old form on the new code.
+    is_in_doubt = before.passed - after.passed or doctest_examples(old, before) - doctest_examples(new, after)
+    return {"review", "done"} if is_in_doubt else {"done"}
 
 
 def replay(pair: Pair) -> dict[str, Ending]:
@@ -80,7 +87,7 @@ def replay(pair: Pair) -> dict[str, Ending]:
 
         checkout.install(new, pair.new, pair.needs)
         after = expect(new, "the new release", green=True)
-        right = deserved(before, after, checkout.run(mixed(code=new, tests=old)))
+        right = deserved(old, new, before, after, checkout.run(mixed(code=new, tests=old)))
 
         without_fix = mixed(code=old, tests=new)
         expect(without_fix, "the new tests on the old code", green=False)
