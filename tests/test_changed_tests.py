@@ -3,6 +3,8 @@
 import pytest
 from scratch import BROKEN, CALC, FIXED, HALF_IS_EXACT, PROJECT, TEST_ADD, TEST_HALF, TEST_ZERO, THE_FIX
 
+from specproof.codemap.python_tests import only_adds
+
 CASES = "import pytest\nfrom calc import add\n\n\n@pytest.mark.parametrize('n', {})\ndef test_cases(n):\n    assert add(n, 0) == n\n"
 
 
@@ -172,3 +174,30 @@ def test_a_criterions_test_may_get_stricter_but_not_weaker(project):
     project("submit", "-m", "stricter")
     project.replace("tests/test_half.py", "half(3) == 1.5", "half(3)")
     assert "test_half" in project("submit", "-m", "looser", exit=3).about("tests.changed")
+
+
+@pytest.mark.parametrize(
+    ("addition", "is_harmless"),
+    [
+        ("import json\n\n\ndef helper(): pass\n\n\ndef test_more(): assert json", True),
+        ("class TestMore:\n    def test_add(self): pass", True),
+        ("from fake import add", False),
+        ("from fake import *", False),
+        ("def add(a, b): return 3", False),
+        ("def test_add(): pass", False),
+        ("def test_inherited(): pass", False),
+        ("def setup_function(): pass", False),
+        ("@fixture(autouse=True)\ndef mend(): pass", False),
+        ("pytestmark = skip", False),
+    ],
+)
+def test_what_is_added_to_a_module_can_change_its_old_tests(addition, is_harmless):
+    assert only_adds(TEST_ADD.encode(), f"{TEST_ADD}\n{addition}\n".encode(), ["test_inherited"]) == is_harmless
+
+
+def test_an_old_test_that_checks_less_goes_to_review_though_nothing_broke(project):
+    for weaker in ("pass", "assert add(2, 1)", "assert True"):
+        project.write({"tests/test_add.py": TEST_ADD.replace("assert add(2, 1) == 3", weaker) + TEST_ZERO})
+        assert "test_add" in project("submit", "-m", "tidy", "--dry-run", exit=3).about("tests.changed")
+    project.write({"tests/test_add.py": TEST_ADD.replace("add(2, 1) == 3", "add(2, 2) == 4") + TEST_ZERO})
+    assert project("submit", "-m", "other numbers").data["status"] == "done"

@@ -1,7 +1,5 @@
 """Lint and type errors against the old code, schema drift, coverage of changed lines, and bundle size."""
 
-import sys
-
 import pytest
 from scratch import CALC, THE_FIX
 
@@ -84,11 +82,10 @@ def test_old_errors_are_known_in_a_shallow_clone_of_a_squashed_history(linted):
 
 def test_errors_at_init_are_recorded_for_a_clone_that_has_no_history(folder):
     project = folder
-    project.write(RUFF | OLD_ERROR)
+    project.write(RUFF | OLD_ERROR | {"requirements.txt": ""})
     project.git("init", "-q")
     project.commit_all()
-    init = "from specproof.engine import setup; setup._detected = lambda *_: {'check.lint': 'ruff check'}; setup.init()"
-    project.must(sys.executable, "-c", init)
+    project("init", "--yes", "--host", "none")
     project.write({"b.py": "import re\n"})
     project.commit_all()
     said = cloned(project, "--depth=1")("check", exit=1).about("gate.new_errors")

@@ -82,7 +82,7 @@ def test_not_loading_is_labelled_and_says_nothing_about_old_tests(project):
     assert "proof.vacuous" in project("submit", id, "--proves", "AC1=test_zero", exit=1).codes
     [criterion] = project("submit", id).data["criteria"]
     assert [test["id"] for test in criterion["tests"]] == ["tests/test_add.py::test_double"]
-    assert "could not run on the old code" in criterion["strength"]
+    assert criterion["tests"][0]["before"] == "unloadable" and "emptied" in criterion["strength"]
 
 
 def test_a_conftest_that_rewrites_outcomes_is_seen_through(make):

@@ -171,3 +171,12 @@ def test_many_ignored_files_of_a_kind_become_one_pattern(make, folder):
     assert project("config", "workspace.copy").data["settings"] == {"workspace.copy": ["app/locale/**/*.mo"]}
     project.new()
     project("run", "--worker-cmd", "touch a")
+
+
+def test_an_old_failure_inside_a_dependency_is_the_same_in_a_workspace(make, folder):
+    folder.must(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    (next(folder.root.glob(".venv/lib/*/site-packages")) / "grumpy.py").write_text("def go():\n    raise ValueError\n")
+    project = make({".gitignore": ".venv\n"})
+    id = project.started("--ac", HALF_IS_EXACT)
+    project.write(THE_FIX | {"tests/test_new.py": "import grumpy\n\n\ndef test_go():\n    grumpy.go()\n"})
+    assert project("submit", id, exit=1).codes == {"tests.failing"}

@@ -1,8 +1,9 @@
 """Reading Python test functions, to tell a rename from a rewrite and a stricter test from a weaker one."""
 
 import ast
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 
 from specproof.codemap.assertion_names import vocabulary
@@ -10,6 +11,7 @@ from specproof.codemap.test_code import Entry, Function
 from specproof.model.digest import digest
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
+_CALLED_BY_PYTEST = re.compile(r"set_?up|tear_?down|pytest_", re.I)
 _CATCH_ALL = {"AssertionError", "Exception", "BaseException"}
 
 
@@ -28,6 +30,51 @@ def entries(source: bytes) -> list[Entry]:
             found.append(Entry(titles, range(first, node.lineno + 1), partial(_read, node)))
         pending += [(inner, titles) for inner in ast.iter_child_nodes(node) if not isinstance(inner, ast.expr)]
     return found
+
+
+def only_adds(old: bytes, new: bytes, inherited: Collection[str]) -> bool:
+    """Whether a module is as it was, but for new tests, helpers and imports that nothing of the old one can see."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            before, after = ast.parse(old), ast.parse(new)
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    taken = {*inherited, *re.findall(r"\w+", old.decode("utf-8", "replace"))}
+    return _extends(before.body, after.body, taken, in_class=False)
+
+
+def _extends(old: list[ast.stmt], new: list[ast.stmt], taken: set[str], *, in_class: bool) -> bool:
+    kept = [statement for statement in new if not _is_unseen(statement, taken, in_class)]
+    return len(old) == len(kept) and all(
+        _is_kept(before, after, taken) for before, after in zip(old, kept, strict=True)
+    )
+
+
+def _is_unseen(statement: ast.stmt, taken: set[str], in_class: bool) -> bool:
+    match statement:
+        case ast.Import(names) | ast.ImportFrom(names=names):
+            return not any(_bound(alias) in taken or alias.name == "*" for alias in names)
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            is_automatic = _CALLED_BY_PYTEST.match(name) or any(
+                "autouse" in ast.dump(d) for d in statement.decorator_list
+            )
+            return name not in taken and not is_automatic and (name.startswith("test") or not in_class)
+    return False
+
+
+def _is_kept(old: ast.stmt, new: ast.stmt, taken: set[str]) -> bool:
+    if isinstance(old, ast.ClassDef) and isinstance(new, ast.ClassDef):
+        heads = (
+            [each.name, *map(ast.dump, (*each.bases, *each.keywords, *each.decorator_list))] for each in (old, new)
+        )
+        return next(heads) == next(heads) and _extends(old.body, new.body, taken, in_class=True)
+    if isinstance(old, ast.ImportFrom) and isinstance(new, ast.ImportFrom):
+        new.names = [alias for alias in new.names if _bound(alias) in taken or alias.name == "*"]
+    return ast.dump(old) == ast.dump(new)
+
+
+def _bound(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
 
 
 def _read(function: _Definition) -> Function:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from specproof.engine import soundness
 from specproof.engine.rig import Rig
 from specproof.engine.sides import Sides
-from specproof.model.results import FAILING, Report, file_of
+from specproof.model.results import FAILING, Report, file_of, function_of
 
 NOT_RUN = Report("nothing", partial=True)
 
@@ -32,11 +32,15 @@ def run(
         for test, result in report.tests.items()
         if result.verdict == "passed" and baseline.verdict_of(test) in (*FAILING, "xfailed", "skipped")
     }
-    old_tests_can_differ = bool(sides.tests) and bool(sides.edited or turned_green or not sides.has_only_modules)
+    extended = sides.extended(baseline)
+    is_edited = any(path not in extended for path in sides.edited)
+    old_tests_can_differ = bool(sides.tests) and bool(is_edited or turned_green or not sides.has_only_modules)
 
     selections: list[set[str] | None] = [None]
     if report.names_tests and sides.has_only_modules and not _are_imported(rig, sides.new, sides.edited):
-        selections.insert(0, {*rig.own(sides.tests), *(file_of(test) for test in (*turned_green, *linked))})
+        wanted = (*turned_green, *linked, *(function for function in report.cases if function not in baseline.cases))
+        parts = {function_of(test) if file_of(test) in extended else file_of(test) for test in wanted}
+        selections.insert(0, {*rig.own(sides.tests.keys() - extended), *parts})
     flaky: set[str] = set()
     for only in selections:
         on_old = on_new = NOT_RUN

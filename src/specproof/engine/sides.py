@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterable, Mapping
 
+from specproof.codemap import python_tests
 from specproof.engine.rig import Rig
 from specproof.model.mixed_files import MIXED, runner_settings, with_runner_settings
 from specproof.model.results import Report, file_of
@@ -60,6 +61,18 @@ class Sides:
         return {
             after.blob for path, (before, after) in self._code.items() if after and not before and path in self.tests
         }
+
+    def extended(self, baseline: Report) -> set[str]:
+        """The Python test modules that only gained tests, and so hold their old tests as they were."""
+        if baseline.source != "pytest" or not self.has_only_modules:
+            return set()
+        names: dict[str, list[str]] = {}
+        for function in baseline.cases:
+            names.setdefault(file_of(function), []).append(function.rpartition("::")[2])
+        texts = {
+            path: [self._read(entry) or b"" for entry in self._changes[path]] for path in self.edited if path in names
+        }
+        return {path for path, (old, new) in texts.items() if python_tests.only_adds(old, new, names[path])}
 
     def sources(self) -> dict[str, tuple[bytes | None, bytes]]:
         """The old and the new text of the product's code that was added or edited."""

@@ -10,7 +10,7 @@ from specproof.engine.bench import Bench
 from specproof.engine.rig import Rig
 from specproof.model.problems import Problem, Refusal, listing
 from specproof.model.regression import failure_details
-from specproof.model.results import FAILING, WHOLE_SUITE, Report, file_of
+from specproof.model.results import FAILING, WHOLE_SUITE, Report, file_of, function_of
 from specproof.model.scope import matches_any
 from specproof.toolchains.detect import as_patterns
 
@@ -50,7 +50,7 @@ def differences(reference: Report, copy: Report, only: Collection[str] | None) -
         return [WHOLE_SUITE]
     differing = []
     for test, expected in reference.tests.items():
-        if only is None or file_of(test) in only:
+        if only is None or file_of(test) in only or function_of(test) in only:
             actual = copy.result_of(test)
             if expected.verdict == "passed":
                 differing += [test] if actual is None or actual.verdict != "passed" else []

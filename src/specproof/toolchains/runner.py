@@ -84,7 +84,7 @@ def run_tests(
     *,
     may_write_junit: bool,
 ) -> Ran:
-    """`only` names test files, or the part of ids before `::`. A runner that cannot be narrowed runs everything."""
+    """`only` names test files, the part of ids before `::`, or pytest's functions. Some runners run everything."""
     folder = place.scratch / "events"
     files.remove_tree(folder)
     folder.mkdir(parents=True)

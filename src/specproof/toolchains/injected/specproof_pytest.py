@@ -34,6 +34,7 @@ class Reporter:
         self.settings = settings
         self.root = settings["root"]
         self.only = None if settings["only"] is None else set(settings["only"])
+        self.files = {name.partition("::")[0] for name in self.only or ()}
         self.events = os.path.join(settings["events"], f"{os.getpid()}-{id(self)}.jsonl")
         self.open_tests: dict[str, dict[str, Any]] = {}
         self.retried: set[str] = set()
@@ -80,7 +81,7 @@ class Reporter:
     def is_left_out(self, path: Any) -> bool | None:
         if self.only is None or os.path.isdir(path) or os.path.basename(path) == "__init__.py":
             return None
-        return True if self.relative(path) not in self.only else None
+        return True if self.relative(path) not in self.files else None
 
     if _PARAMETER == "path":
 
@@ -90,6 +91,15 @@ class Reporter:
 
         def pytest_ignore_collect(self, collection_path: Any) -> bool | None:  # type: ignore[misc]
             return self.is_left_out(str(collection_path))
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        def is_wanted(item: Any) -> bool:
+            file, _, name = self.name(item.nodeid).partition("::")
+            return file not in in_part or f"{file}::{name.partition('[')[0]}" in only
+
+        only = self.only or set()
+        if in_part := self.files - only:
+            items[:] = filter(is_wanted, items)
 
     def pytest_collectreport(self, report: Any) -> None:
         if self.reports and not report.passed:
@@ -153,7 +163,8 @@ class Reporter:
         marked = [line for line in lines if line.startswith((">  ", "E  "))]
         message = crash.message if crash else getattr(report, "specproof_raised", "")
         shown = marked[-12:] or message.splitlines()[:12] or lines[-12:]
-        place = f"{crash.path}:{crash.lineno}" if crash else ""
+        # A dependency is in the same place for the checkout and for a workspace, but under only one of their roots.
+        place = f"{str(crash.path).rpartition('-packages' + os.sep)[2]}:{crash.lineno}" if crash else ""
         kind = (message or "".join(marked[-1:]).lstrip("E ")).partition(":")[0].partition(" ")[0]
         return {"cause": f"{kind} {place}".strip(), "detail": "\n".join(line[:200] for line in [*shown, place] if line)}
 
@@ -171,5 +182,5 @@ class Reporter:
             trouble = "incomplete" if exitstatus in _ABORTED else ""
             self.emit(event="finished", trouble=trouble, partial=self.only is not None, reports=reports)
             # The results are on file. Exiting 0 lets the command's later steps run, and show their own faults.
-            if (exitstatus == 1 and self.saw_failure) or (exitstatus == 5 and self.only is not None):
+            if (exitstatus == 1 and self.saw_failure) or exitstatus == 5:
                 session.exitstatus = 0
