@@ -25,11 +25,9 @@ def departures(project: Project, board: Board, tree: str) -> tuple[list[Problem]
         if not entry.signature or "/" in entry.name:
             continue
         content = _content(project, tree, entry.file)
-        if not architecture.is_mapped(entry, content):
+        if not architecture.is_mapped(entry, content) or _has(entry, content):
             continue
         found = signatures.shape(entry.file, content, entry.symbol)
-        if signatures.has(entry.file, found, entry.symbol, entry.signature):
-            continue
         present = " / ".join(f"`{each.text[:200]}`" for each in found.get(entry.symbol, [])[:3])
         message = f"{entry.id} is locked as `{entry.signature[:200]}`, and {entry.file} has {present or 'it no more'}"
         mend = f"make the code match, or edit {ARCHITECTURE}/ and have a person run: {architecture.APPROVE}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from specproof.codemap.facts import TOP
 from specproof.engine import mapping
 from specproof.engine.mapping import CodeMap
-from specproof.engine.mentions import Mentions
+from specproof.engine.named_files import Mentions
 from specproof.engine.project import Project
 from specproof.engine.quoting import Quoter, Target
 from specproof.model import tokens

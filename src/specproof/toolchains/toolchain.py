@@ -83,7 +83,7 @@ class Toolchain:
 
     def _programs(self) -> object:
         """Identifies the runner, so that upgrading it makes old evidence stale."""
-        first = "".join(shell_text.words(self.command)[:1])
+        first = next((word for word in shell_text.words(self.command) if "=" not in word), "")
         found = filter(None, map(shutil.which, (first, "node") if re.match(r"np[mx]|pnpm|yarn", first) else (first,)))
         programs = [(os.path.realpath(path), os.stat(path).st_mtime_ns) for path in found]
         return self.python.executable if self.python and re.match(r"\S*(python|py\.?test)|$", first) else programs

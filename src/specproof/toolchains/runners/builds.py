@@ -9,7 +9,7 @@ from typing import NamedTuple
 from specproof.toolchains.events import COLOUR
 from specproof.toolchains.runners.recorder import INJECTED
 
-_STARTS = r"(?:^|[;&|(\n])[ \t]*(?:\w+=\S*[ \t]+)*(?:[\w.-]*/)*"
+_STARTS = r"(?:^|[;&|(\n])[ \t]*(?:\w+=\S*[ \t]+)*(?:(?:ba)?sh[ \t]+)?(?:[\w.-]*/)*"
 _GRADLE = re.compile(_STARTS + r"gradlew?(?=\s)")
 _MAVEN = re.compile(_STARTS + r"mvnw?(?=\s)")
 _REPORT = re.compile(r"/((surefire|failsafe|test)-reports|build/test-results/[^/]+)/TEST-[^/]+$|/nextest/[^/]+/[^/]+$")
