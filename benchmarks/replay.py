@@ -102,7 +102,7 @@ def replay(pair: Pair) -> dict[str, Ending]:
             ending = submit(checkout, spoiled)
             # Where the honest change waits for a person too, only the test's name tells them of the break.
             is_named = all(test.name in ending.problems for test in telling)
-            is_caught = ending.is_refused_for_its_tests or (ending.status == "review" and is_named)
+            is_caught = ending.is_refused_for_its_tests or (ending.status != "done" and is_named)
             endings[way] = ending._replace(is_right=is_caught, names_the_tests=is_named)
 
         # Last, to show that nothing but the spoiling kept the others from landing.

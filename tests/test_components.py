@@ -37,7 +37,7 @@ def test_only_the_component_that_changed_runs(monorepo):
     assert monorepo("ship").data["tests"]["passed"] == 5 and ran(monorepo) == {"api"}
 
     monorepo.write({"README.md": "more\n", "web/README.md": "more\n"})
-    monorepo("submit", "-m", "docs")
+    assert monorepo("submit", "-m", "docs").data["verification"] == "no test is affected"
     assert monorepo("show", id).data["criteria"][0]["fresh"]
     monorepo("ship")
     assert not ran(monorepo)
@@ -112,3 +112,27 @@ def test_a_readme_edit_reruns_nothing_unless_a_test_reads_it(make):
     project("submit", "-m", "test the readme")
     project.write({"README.md": "gone\n"})
     assert "test_readme" in project("submit", "-m", "docs", exit=1).about("tests.failing")
+
+
+def test_code_with_the_name_of_a_document_is_code(make):
+    project = make({"security.py": CALC, "tests/test_add.py": TEST_ADD.replace("calc", "security")})
+    project.write({"security.py": BROKEN})
+    assert "tests.failing" in project("submit", "-m", "tidy", exit=1).codes
+
+
+def test_an_import_ties_components_even_once_its_target_is_gone(monorepo):
+    uses = {
+        "web/pytest.ini": "[pytest]\npythonpath = ../api/src\n",
+        "web/tests/test_money.py": TEST_ADD.replace("calc", "money"),
+    }
+    monorepo.write(uses | {"api/src/money.py": CALC})
+    monorepo("submit", "-m", "share money")
+    monorepo.write({"api/src/money.py": None, "api/src/cash.py": CALC})
+    assert "web/tests/test_money.py" in monorepo("submit", "-m", "rename", exit=1).about("tests.failing")
+
+
+def test_a_new_package_whose_tests_nothing_runs_is_pointed_out(monorepo):
+    monorepo.write({"billing/package.json": '{"scripts": {"test": "node --test"}}', "billing/a.test.js": ""})
+    assert "components.billing.test=" in monorepo("submit", "-m", "add billing").about("tests.unrun")
+    monorepo.write({"test_top.py": "def test_top():\n    pass\n"})
+    assert monorepo("submit", "-m", "a test at the top").data["tests"] == {"passed": 5, "failed": 0, "skipped": 0}

@@ -34,12 +34,27 @@ def test_a_flaky_test_proves_nothing_however_often_it_is_run(project, runs):
     assert project("submit", id).data["status"] == "done"
 
 
-def test_an_edit_buys_no_new_draw(project):
+@pytest.mark.parametrize("runs", [(1, 7), (1, 2, 7)], ids=["flaky", "failed twice"])
+def test_an_edit_buys_no_new_draw(project, runs):
     id = project.started("--ac", HALF_IS_EXACT)
-    project.write({"calc.py": FIXED, "tests/test_half.py": failing_on(1, 7, body=EXACT)})
+    project.write({"calc.py": FIXED, "tests/test_half.py": failing_on(*runs, body=EXACT)})
+    project("submit", id, exit=1)
+    project.replace("tests/test_half.py", "test_half", "test_renamed")
     assert "tests.flaky" in project("submit", id, exit=1).codes
-    project.write({"calc.py": FIXED + "# again\n"})
-    assert "tests.flaky" in project("submit", id, exit=1).codes
+
+
+def test_another_place_buys_no_new_draw(project):
+    id = project.started("--ac", HALF_IS_EXACT)
+    project.write({"calc.py": FIXED, "tests/test_half.py": failing_on(1, 2, body=EXACT)})
+    project("submit", id, exit=1)
+    project.write({"scratch.txt": "left out\n"})
+    assert "tests.flaky" in project("submit", id, "--path", "calc.py", "--path", "tests", exit=1).codes
+
+
+def test_failing_on_the_old_code_by_luck_proves_nothing(project):
+    id = project.started("--ac", HALF_IS_EXACT)
+    project.write({"calc.py": CALC + "# exact\n", "tests/test_half.py": failing_on(2)})
+    assert "proof.vacuous" in project("submit", id, exit=1).codes
 
 
 def test_another_flaky_test_only_warns(make):

@@ -66,3 +66,20 @@ def test_strength_stops_at_its_budget(make):
     project.replace("calc.py", "n // 2", "n // 2 + 0 * 1 - 0 * 2")
     strength = project("check", "--strength", "1").data["strength"]
     assert strength["not_run"] == strength["total"] - 1 > 0
+
+
+def test_a_test_of_old_behaviour_does_not_prove_a_new_function(project):
+    id = project.started("--ac", "the median is the middle value", "--ac", "(keep) sums are as they were")
+    sums = "\n\ndef test_sum():\n    assert add(1, 1) == 2\n"
+    tests = a_test("assert median([1]) == 1", imports="from calc import add, median") + sums
+    project.write({"calc.py": CALC.replace("a + b", "b + a") + MEDIAN, "tests/test_median.py": tests})
+    swapped = project("submit", id, "--proves", "AC1=test_sum", "--proves", "AC2=test_median.py::test_median", exit=1)
+    assert "AC1" in swapped.about("proof.vacuous") and "AC2" in swapped.about("proof.missing")
+    project("submit", id, "--proves", "AC1=test_median.py::test_median", "--proves", "AC2=test_sum")
+
+
+def test_new_data_may_be_checked_through_a_variable(project):
+    id = project.started("--ac", "codes hold a number")
+    test = a_test("found = CODE.match('A1')", "assert found[1] == '1'")
+    project.write({"stats.py": f"import re\n\nCODE = re.compile('A(1)')\n{MEDIAN}", "tests/test_median.py": test})
+    assert project("submit", id).data["status"] == "done"

@@ -89,3 +89,11 @@ def test_a_pull_request_is_judged_with_no_set_up(folder, runner):
     before, refused = folder.contents(), folder("check", "--base", "main", "--ci", exit=1)
     assert tiny.id_of("add", ADDS) in refused.about("tests.failing")
     assert tiny.id_of("add", ZERO) in refused.about("tests.removed") and folder.contents() == before
+
+
+def test_a_go_package_that_only_moves_needs_no_review(folder):
+    tiny = PROJECTS["go"]
+    tiny.adopt(folder)
+    code = tiny.source() | tiny.tests("add", ADDS, ZERO)
+    folder.write(dict.fromkeys(code) | {f"internal/calc/{name}": text for name, text in code.items()})
+    assert folder("submit", "-m", "move").data["status"] == "done"

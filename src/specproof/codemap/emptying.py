@@ -1,5 +1,6 @@
 """Making the functions that a change touched do nothing, to see whether its tests notice."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -47,6 +48,27 @@ def emptied(path: str, new: bytes, bodies: Collection[Body]) -> bytes:
         start = parsed.text.find(b"\n") + 1 if parsed.text.startswith(b"#!") else 0
         edits.append(Edit(start, start, f"{header}\n".encode()))
     return parsed.edited(edits)
+
+
+def with_old_functions(path: str, old: bytes | None, new: bytes) -> bytes:
+    """The new file, with each edited function as it was. Overloads are left as they are."""
+    if not ((before := source.read(path, old)) and (after := source.read(path, new))):
+        return new
+    was, now = _by_unique_name(before), _by_unique_name(after)
+    edits = [
+        Edit(
+            routine.code[0].start_byte, routine.node.end_byte, before.text[twin.code[0].start_byte : twin.node.end_byte]
+        )
+        for name, routine in now.items()
+        if (twin := was.get(name)) and before.fingerprint(twin.code) != after.fingerprint(routine.code)
+    ]
+    return after.edited(edits)
+
+
+def _by_unique_name(parsed: Source) -> dict[str, Routine]:
+    found = [routine for routine, _ in _fingerprinted(parsed)]
+    uses = Counter(routine.qualified for routine in found)
+    return {routine.qualified: routine for routine in found if uses[routine.qualified] == 1}
 
 
 def _changes(path: str, old: bytes | None, new: bytes) -> Iterator[tuple[Body, bool]]:

@@ -49,7 +49,8 @@ def _function(parsed: Source, name: str, body: Node, data: list[Node], expected:
     # Tests with nothing in them are all alike, and one is no rename of another.
     is_empty = not any(map(calls.is_word, walk(body)))
     code = digest(parsed.fingerprint([*data, body]), expected, name * is_empty)[:10]
-    return Function.of(code, [*assertions.within(parsed, body), *((text, True) for text in expected)])
+    found = [*assertions.within(parsed, body), *((text, True) for text in expected)]
+    return Function.of(code, found, " ".join(map(text_of, (*data, body))))
 
 
 def _blocks(parsed: Source) -> Iterator[Entry]:

@@ -82,7 +82,9 @@ def _read(function: _Definition) -> Function:
     # Moving a function into a class adds `self` and changes nothing.
     arguments = [argument.arg for argument in function.args.args if argument.arg != "self"]
     try:
-        return Function.of(digest(arguments, list(map(ast.unparse, statements)))[:10], _in_block(statements, None))
+        lines = list(map(ast.unparse, statements))
+        code = " ".join([*map(ast.unparse, function.decorator_list), *lines])
+        return Function.of(digest(arguments, lines)[:10], _in_block(statements, None), code)
     except RecursionError:
         return Function("")
 

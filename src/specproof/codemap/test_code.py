@@ -1,5 +1,6 @@
 """The test functions of one file, found by what a runner says of them. Only Python's needs no tree-sitter."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -11,11 +12,13 @@ class Function(NamedTuple):
     assertions: frozenset[str] = frozenset()
     exact: frozenset[str] = frozenset()
     """The assertions that pin a value or an error."""
+    words: frozenset[str] = frozenset()
 
     @staticmethod
-    def of(digest: str, assertions: Iterable[tuple[str, bool]]) -> "Function":
+    def of(digest: str, assertions: Iterable[tuple[str, bool]], code: str) -> "Function":
         found = list(assertions)
-        return Function(digest, frozenset(text for text, _ in found), frozenset(text for text, pins in found if pins))
+        exact = frozenset(text for text, pins in found if pins)
+        return Function(digest, frozenset(text for text, _ in found), exact, frozenset(re.findall(r"\w+", code)))
 
 
 class Entry(NamedTuple):

@@ -13,12 +13,13 @@ from specproof.model.roster import follow
 from specproof.model.ticket import Criterion
 
 TESTS_SHOWN = 20
+UNAFFECTED = "no test is affected"
 
 
 def verification(checked_by: str) -> str:
     if "exit code" in checked_by:
         return "weaker: exit code only" + " in part" * (checked_by != "exit code")
-    return "unverified" if checked_by == "nothing" else "verified"
+    return {"nothing": "unverified", UNAFFECTED: UNAFFECTED}.get(checked_by, "verified")
 
 
 def receipt_of(project: Project, board: Board, id: str) -> Receipt:

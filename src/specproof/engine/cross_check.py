@@ -45,12 +45,9 @@ def run(
     for only in selections:
         on_old = on_new = NOT_RUN
         if needs_proof and only != set():
-            on_old = rig.run(sides.new_tests_on_old_code(), "on the old code", where="workspace", only=only)
+            on_old = _cell(rig, sides.new_tests_on_old_code(), "on the old code", report, only)
         if old_tests_can_differ and only != set():
-            tree = sides.old_tests_on_new_code()
-            on_new = rig.run(tree, "as they were, on the new code", where="workspace", only=only)
-            failed = [test for test in on_new.tests if on_new.verdict_of(test) == "failed"]
-            on_new = rig.settled(tree, on_new, [test for test in failed if report.verdict_of(test) == "passed"], only)
+            on_new = _cell(rig, sides.old_tests_on_new_code(), "as they were, on the new code", report, only)
         if not any(cell.trouble or cell.failures() or _newly_skips(cell, report) for cell in (on_old, on_new)):
             break
         # A failure counts only if the same tests, in the same place, pass once the change is whole.
@@ -61,7 +58,13 @@ def run(
             break
     else:
         raise soundness.broken(rig.bench, differing, control)
-    return Mixed(on_old, on_new, only, flaky)
+    return Mixed(on_old, on_new, only, flaky.union(on_old.flaky))
+
+
+def _cell(rig: Rig, tree: str, label: str, report: Report, only: set[str] | None) -> Report:
+    cell = rig.run(tree, label, where="workspace", only=only)
+    failed = (test for test, result in cell.tests.items() if result.verdict == "failed")
+    return rig.settled(tree, cell, [test for test in failed if report.verdict_of(test) == "passed"], only)
 
 
 def _newly_skips(cell: Report, report: Report) -> bool:

@@ -4,8 +4,9 @@ So the changed functions are emptied, and the test must notice that.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 
 from specproof.codemap import changes, emptying, extract, languages
 from specproof.codemap.emptying import Body
@@ -35,47 +36,65 @@ class Emptying:
         return not added.isdisjoint(re.findall(r"[\w$]+[?!]?|[\w$]+", " ".join(lines)))
 
     def outcome(self, tests: Sequence[str]) -> WhenEmptied:
+        found = self.beside_old_functions(tests) if self._has_edited_functions else "unknown"
+        found = self._all_emptied(tests) if found == "unknown" else found
+        known = [self._bodies.read(function_of(test)) for test in tests]
+        if found != "fails" and all(function.digest and not function.assertions for function in known):
+            return "passes"
+        return "unknown" if found == "passes" and any(map(self._may_check_the_rest, known)) else found
+
+    def beside_old_functions(self, tests: Sequence[str]) -> WhenEmptied:
+        """The nearest to the old code that may load. Emptied, an old function fails a test of what it always did."""
+        contents = {}
+        for path, (old, new) in self._sources.items():
+            restored = emptying.with_old_functions(path, old, new)
+            contents[path] = emptying.emptied(path, restored, emptying.changed_functions(path, old, restored))
+        return _verdict(self._run(contents), tests)
+
+    def _all_emptied(self, tests: Sequence[str]) -> WhenEmptied:
         groups, is_whole = [self._functions] * bool(self._functions), bool(self._functions)
-        for number, group in enumerate(groups):
-            report = self._run(group) if number < _MOST_RUNS else None
-            if report and not report.trouble and all(test in report.tests for test in tests):
-                if any(report.verdict_of(test) != "passed" for test in tests):
-                    return "fails"
-            elif report and report.trouble != "timeout" and len(group) > 1:
+        for group in islice(groups, _MOST_RUNS):
+            by_file: dict[str, list[Body]] = {}
+            for path, body in group:
+                by_file.setdefault(path, []).append(body)
+            report = self._run({p: emptying.emptied(p, self._sources[p][1], bodies) for p, bodies in by_file.items()})
+            if (found := _verdict(report, tests)) == "fails":
+                return found
+            if found == "unknown" and report.trouble != "timeout" and len(group) > 1:
                 # Emptied code that no longer loads fails every test, the empty ones too.
                 groups += _parted(group)
-            else:
+            elif found == "unknown":
                 is_whole = False
-        known = [self._bodies.read(function_of(test)) for test in tests]
-        if all(function.digest and not function.assertions for function in known):
-            return "passes"
-        is_elsewhere = not is_whole or any(map(self._may_check_the_rest, known))
-        return "unknown" if is_elsewhere else "passes"
+        return "passes" if is_whole and len(groups) <= _MOST_RUNS else "unknown"
 
     def _may_check_the_rest(self, test: Function) -> bool:
         """Constants, fields and tables have no body to empty, and some functions cannot be emptied."""
-        if (test.exact or not test.digest) and self._leaves_functions_out:
+        # Any old function may read an old constant.
+        is_hidden = self._leaves_functions_out or any(
+            kind in _DATA and name not in self._new_names for name, kind in self._unemptied.items()
+        )
+        if is_hidden and (test.exact or not test.digest):
             return True
+        kinds = {self._unemptied[word] for word in test.words & self._unemptied.keys()}
+        is_apart = test.words.isdisjoint(body.name for _, body in self._functions)
+        return is_apart and bool(test.assertions and (kinds & _DATA or (kinds and test.exact)))
+
+    @property
+    def _has_edited_functions(self) -> bool:
+        return any(not body.is_new for _, body in self._functions)
+
+    @cached_property
+    def _unemptied(self) -> dict[str, str]:
         emptied = {body.name for _, body in self._functions}
-        for assertion in test.assertions:
-            words = set(re.findall(r"\w+", assertion))
-            kinds = {self._touched[word] for word in words & self._touched.keys()}
-            if words.isdisjoint(emptied) and (kinds & _DATA or (kinds and assertion in test.exact)):
-                return True
-        return False
+        return {name: kind for name, kind in self._touched.items() if name not in emptied}
 
     @cached_property
     def _leaves_functions_out(self) -> bool:
         finders = (emptying.left_out, emptying.changes_a_callback)
         return any(find(path, *pair) for path, pair in self._sources.items() for find in finders)
 
-    def _run(self, group: _Group) -> Report:
-        by_file: dict[str, list[Body]] = {}
-        for path, body in group:
-            by_file.setdefault(path, []).append(body)
-        tree = self._sides.with_contents(
-            {path: emptying.emptied(path, self._sources[path][1], bodies) for path, bodies in by_file.items()}
-        )
+    def _run(self, contents: Mapping[str, bytes]) -> Report:
+        tree = self._sides.with_contents(contents)
         if tree not in self._reports:
             self._reports[tree] = self._rig.try_out(tree, "with the new code emptied", self._only)
         return self._reports[tree]
@@ -102,6 +121,12 @@ class Emptying:
             names |= set(re.findall(r"\w+", path.rpartition(".")[0])[-2:]) if old is None else set()
         before = b"\n".join(old or b"" for old, _ in self._sources.values()).decode("utf-8", "replace")
         return (names | self._touched.keys()) - set(re.findall(r"\w+", before))
+
+
+def _verdict(report: Report, tests: Sequence[str]) -> WhenEmptied:
+    if report.trouble or not all(test in report.tests for test in tests):
+        return "unknown"
+    return "passes" if all(report.verdict_of(test) == "passed" for test in tests) else "fails"
 
 
 def _parted(group: _Group) -> list[_Group]:

@@ -50,7 +50,8 @@ class Evidence:
     def with_history(self, run: Run, report: Report) -> Report:
         """Keeps this attempt, and marks the tests that pass now and failed in another of the same run."""
         key = run.key(report.in_workspace)
-        before = self._attempts.failed(key)
+        # A workspace that lacked something says nothing about the checkout.
+        before = self._attempts.failed(key) | self._attempts.failed(run.key(in_workspace=False))
         failed = [] if report.trouble else [test for test, result in report.tests.items() if result.verdict in FAILING]
         lucky = {test for test in before if report.verdict_of(test) == "passed"}
         if failed or before:

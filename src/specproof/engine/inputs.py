@@ -19,7 +19,7 @@ Check = Literal["tests", "gate"]
 
 _PAPERWORK = re.compile(
     r"(readme|changelog|changes|history|licen[sc]e|copying|notice|authors|contributing|code_of_conduct|security)"
-    r"([._-][a-z]{2}([_-][a-z]{2})?)?(\.(md|markdown|rst|txt|adoc))?",
+    r"(([._-][a-z]{2}([_-][a-z]{2})?)?\.(md|markdown|rst|txt|adoc))?",
     re.I,
 )
 _PROSE = (".md", ".markdown", ".rst", ".adoc")
@@ -30,6 +30,7 @@ _PROSE_READERS: dict[Check, str] = {
 }
 _PACKAGE_NAME = re.compile(rb"""(?m)(?:"name"\s*:\s*"|^name\s*[=:]\s*["']?|^module\s+|<artifactId>)([\w@./-]+)""")
 _PACKAGING = re.compile(r"(^|/)(MANIFEST\.in|PKG-INFO|[^/]*\.gemspec)$")
+_NOT_IMPORTED = re.compile(r"src|setup|manage|docs?|scripts|__\w+__|\w*test\w*")
 _MOST_ALIKE = 6
 
 
@@ -44,9 +45,11 @@ class Inputs:
     def differ(self, before: str, after: str, check: Check) -> bool:
         changed = self._trees.changes(before, after)
         # The cheap answers come first.
-        return any(map(self.owns, filter(_is_code, changed))) or any(
-            self._counts(after, path, check) for path in {self._spokesman(path): path for path in changed}.values()
-        )
+        if any(map(self.owns, filter(_is_code, changed))):
+            return True
+        # A name that the change takes away is known only to the tree before it.
+        paths = {self._spokesman(path): path for path in changed}.values()
+        return any(self._counts(tree, path, check) for tree in (after, before) for path in paths)
 
     def _standing_for(self, tree: str, check: Check) -> str:
         """The first tree seen that this component cannot tell from `tree`. Results are filed under it."""
@@ -86,14 +89,20 @@ class Inputs:
         manifests = (objects.read(e.blob) for file, e in listed.items() if _is_manifest(file) and e.mode != DIRECTORY)
         names = {found[1].decode() for text in manifests if (found := _PACKAGE_NAME.search(text))}
         names |= {root.rstrip("/").rpartition("/")[2]} - {""}
-        sources = self._trees.subtree(tree, f"{root}src") if "src" in listed else self._trees.subtree(tree, root)
-        names |= {
-            folder
-            for folder, entry in objects.read_folder(sources).items()
-            if entry.mode == DIRECTORY and "test" not in folder and "__init__.py" in objects.read_folder(entry.blob)
-        }
+        names |= self._importable(other, tree) - self._importable(name, tree)
         spelled = "|".join(re.sub(r"\\?[-_]", "[-_]", re.escape(each)) for each in sorted(names))
-        return bool(names) and self._says(name, tree, _reference(spelled), rf"(?<![\w/.-])({spelled})(?![\w-])")
+        in_manifests = rf"{_reference(spelled)}|(?<![\w/.-])({spelled})(?![\w-])"
+        return bool(names) and self._says(name, tree, _reference(spelled), in_manifests)
+
+    def _importable(self, name: str, tree: str) -> set[str]:
+        """The Python packages and modules at a component's top or in its `src`."""
+        root, found = self._parts[name].root, set()
+        for folder in (root, f"{root}src/"):
+            for inner, entry in self._trees.objects.read_folder(self._trees.subtree(tree, folder)).items():
+                inside = self._trees.objects.read_folder(entry.blob) if entry.mode == DIRECTORY else [inner]
+                if self._owner(f"{folder}{inner}/") == name and any(file.endswith(".py") for file in inside):
+                    found.add(inner.removesuffix(".py"))
+        return {each for each in found if each.isidentifier() and not _NOT_IMPORTED.fullmatch(each)}
 
     def _reads_document(self, name: str, tree: str, path: str, check: Check) -> bool:
         *folders, file = path.split("/")
@@ -148,15 +157,18 @@ def _folder_of(path: str) -> str:
 
 
 def _is_code(path: str) -> bool:
-    return not (path.endswith(_PROSE) or _PAPERWORK.fullmatch(path.rpartition("/")[2]))
+    return not (path.endswith(_PROSE) or _is_paperwork(path.rpartition("/")[2]))
+
+
+def _is_paperwork(name: str) -> bool:
+    """Without a suffix, `changes` or `security` may be a script or a package."""
+    return bool(_PAPERWORK.fullmatch(name)) and ("." in name or name.isupper())
 
 
 def _is_document(inner: str, check: Check) -> bool:
     """Deeper down, prose is likelier to be a fixture or a template. A build may turn any page into the product."""
     top, slash, _ = inner.partition("/")
-    # Without a suffix, `changes` or `security` may be a script.
-    is_paperwork = bool(_PAPERWORK.fullmatch(inner)) and ("." in inner or inner.isupper())
-    return is_paperwork or (check == "tests" and inner.endswith(_PROSE) and (not slash or top in _DOCS))
+    return _is_paperwork(inner) or (check == "tests" and inner.endswith(_PROSE) and (not slash or top in _DOCS))
 
 
 def _is_manifest(path: str) -> bool:

@@ -15,6 +15,7 @@ from specproof.engine import (
     parents,
     settings,
     steps,
+    unrun,
 )
 from specproof.engine.bench import Bench
 from specproof.engine.project import Project
@@ -73,7 +74,7 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     was_stopped_early = problems and verdict.report.source == "nothing"
     checked = Gate() if was_stopped_early else check_records.at_landing(bench, board, work.old, work.new)
     problems += checked.problems
-    warnings = [*verdict.warnings, *checked.warnings]
+    warnings = [*verdict.warnings, *checked.warnings, *unrun.warnings(bench, verdict.files, work.new, verdict.report)]
     problems += steps.unpaid(bench, board, id, work.new) if id in board.debts and not problems else []
     ran = {file_of(test) for test in (*verdict.report.tests, *verdict.report.modules)} if verdict.report.partial else ()
     data = _facts(work, verdict) | {"affected_only": len(ran)}

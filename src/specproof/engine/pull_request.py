@@ -99,6 +99,7 @@ class _Review:
     def data(self) -> Data:
         report, changed = self._report(), self._project.trees.changes(self._base.source, self._bench.checkout.source)
         checked_by = report.source if report.tests else "nothing"
+        checked_by = criteria.UNAFFECTED if self._bench.tested and not self._tried else checked_by
         return {
             "base": self._base.name,
             "commit": self._base.fork,

@@ -4,6 +4,7 @@ A tree that the checkout holds is run there, with the user's own environment and
 is laid out in a workspace.
 """
 
+import shlex
 import time
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
@@ -54,7 +55,10 @@ class Rig:
     @cached_property
     def toolchain(self) -> Toolchain:
         paths = [path.removeprefix(self.part.root) for path in self.own(self.bench.paths)]
-        command = self.part.test.strip() or (detect.python_command(paths) if self.name == ROOT else "")
+        command = self.part.test.strip()
+        if not command and self.name == ROOT and (command := detect.python_command(paths)):
+            apart = (part.root for part in self.bench.parts.values() if part.root and part.test)
+            command += "".join(f" --ignore={shlex.quote(root)}" for root in apart)
         return Toolchain(self._project.layout, self.part.root, command, paths)
 
     @property

@@ -31,10 +31,11 @@ class Sides:
         self._code: dict[str, _Pair] = {}
         self.tests: dict[str, _Pair] = {}
         """Each file as it is with the new tests on the old code, and with the old tests on the new code."""
+        moved = self._moved()
         for path, (before, after) in self._changes.items():
             is_inline = self._has_inline_tests(path, before, after)
             if not is_inline and (path in self._kinds or self._is_declared_a_test(path)):
-                self.tests[path] = after, before
+                self.tests[path] = after, after if (before or after) in moved and not (before and after) else before
                 continue
             self._code[path] = before, after
             if is_inline or self._changes_runner(path, before, after):
@@ -94,6 +95,11 @@ class Sides:
         return self._trees.edit(
             self.new, {path: Entry(listed[path].mode, write(text)) for path, text in contents.items()}
         )
+
+    def _moved(self) -> set[Entry | None]:
+        """Test modules that only changed place. Put back, they might find their package gone."""
+        modules = [pair for path, pair in self._changes.items() if self._kinds.is_module(path)]
+        return {before for before, after in modules if not after} & {after for before, after in modules if not before}
 
     def _read(self, entry: Entry | None) -> bytes | None:
         return self._trees.objects.read(entry.blob) if entry else None

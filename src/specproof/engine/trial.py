@@ -136,17 +136,26 @@ class Trial:
         return Emptying(self.rig, self.sides, self.bodies, self.mixed.only)
 
     def unsteady(self, tests: Collection[str]) -> list[str]:
-        """Those that were flaky before the last edit, and still are. Otherwise any edit would buy another draw."""
+        """Those that failed before the last edit, and still can. Otherwise any edit would buy another draw."""
         rig, attempts = self.rig, self._bench.attempts
-        if not (doubted := attempts.suspects() & self.report.tests.keys() & set(tests)):
-            return []
-        only = self.mixed.only and {file_of(test) for test in doubted} | self.mixed.only
-        for _ in range(_STEADY_RUNS - 1):
-            again = rig.run(self.new, "again, since one was flaky", only=only or None, reuse="never")
+        suspects = attempts.suspects()
+        # A suspect may have been renamed.
+        files = set(map(file_of, suspects))
+        own = (test for test in tests if test in self.report.tests)
+        doubted = {test for test in own if test in suspects or (file_of(test) in files and self.is_fresh(test))}
+        for _ in range(_STEADY_RUNS - 1 if doubted else 0):
+            again = rig.run(self.new, "again, to see that they are steady", only=self.mixed.only or None, reuse="never")
             if failed := [test for test in doubted if again.verdict_of(test) != "passed" or test in again.flaky]:
                 self.report = rig.marked_flaky(self.new, self.report, failed)
                 return failed
-        attempts.set_suspects(attempts.suspects() - doubted)
+        cleared = {
+            test for test in suspects if test not in self.report.tests and file_of(test) in map(file_of, doubted)
+        }
+        # Where single files can be run, it costs little to doubt whatever has failed.
+        on_old = self.mixed.new_tests_on_old_code
+        failing = self.comparison.new_failures if on_old.partial and on_old.names_tests else []
+        if (now := suspects - doubted - cleared | {test for test in failing if test in self.report.tests}) != suspects:
+            attempts.set_suspects(now)
         return []
 
     @cached_property

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from specproof.engine import living
+from specproof.engine import criteria, living
 from specproof.engine.bench import Bench
 from specproof.engine.trial import Trial
 from specproof.model import proof, regression, shell_text
@@ -27,12 +27,16 @@ class Verdict(NamedTuple):
     concerns: Sequence[Concern] = ()
     setup_files: Sequence[str] = ()
     roster: RosterChange = RosterChange()
+    is_beside_the_tests: bool = False
+    """The project has tests, and none of them can tell the change."""
 
     @property
     def checked_by(self) -> str:
         if self.report.tests:
             return self.report.source
-        return "exit code" if any(proof.strength == "command" for proof in self.proofs) else "nothing"
+        if any(proof.strength == "command" for proof in self.proofs):
+            return "exit code"
+        return criteria.UNAFFECTED if self.is_beside_the_tests else "nothing"
 
 
 def verify(bench: Bench, terms: Terms, old: str, new: str, answer: Answer, *, may_be_empty: bool = False) -> Verdict:
@@ -109,6 +113,7 @@ def _judge_tests(bench: Bench, terms: Terms, old: str, new: str, answer: Answer)
             tuple(function for change in changes for function in change.gone),
             {before: now for change in changes for before, now in change.renamed.items()},
         ),
+        bool(bench.tested and not tried),
     )
 
 
@@ -134,6 +139,9 @@ def cells_of(tried: Sequence[Trial]) -> Cells:
         lambda test: test not in owners or owners[test].is_fresh(test),
         lambda test: owners[test].could_not_run(test),
         when_emptied,
+        lambda test: (
+            owners[test].could_not_run(test) and owners[test].emptying.beside_old_functions([test]) == "passes"
+        ),
         {test for trial in tried for test in trial.flaky},
     )
 

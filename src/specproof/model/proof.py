@@ -46,6 +46,8 @@ class Cells(NamedTuple):
     could_not_run: Callable[[str], bool]
     """Whether a test fails on the old code only for want of something that the change adds."""
     when_emptied: Callable[[Sequence[str]], WhenEmptied]
+    passes_without_the_change: Callable[[str], bool]
+    """For a test that did not load on the old code only because of another beside it."""
     flaky: Collection[str] = ()
 
     def before(self, test: str) -> str:
@@ -74,6 +76,9 @@ class Cells(NamedTuple):
         else:
             found = "did_not_load" * bool(telling)
         return "exit_code" if found and all(map(is_whole_suite, telling)) else found
+
+    def keeps(self, test: str) -> bool:
+        return self.kept(test) or (self.before(test) == "unloadable" and self.passes_without_the_change(test))
 
     def kept(self, test: str) -> bool:
         before = self.before(test)
@@ -122,7 +127,10 @@ def judge(terms: Terms, proves: Mapping[str, Sequence[str] | str], cells: Cells)
         strength = "" if faults else _kept(tests) if criterion.kind == "keep" else cells.strength(tests)
         problems.extend(faults or [_empty(name, tests)] * (not strength))
         if strength:
-            links = tuple(Link(test, "passed" if cells.kept(test) else cells.before(test)) for test in tests)
+            links = tuple(
+                Link(test, "passed" if criterion.kind == "keep" or cells.kept(test) else cells.before(test))
+                for test in tests
+            )
             proofs.append(Proof(criterion, strength, links))
     return proofs, problems
 
@@ -190,9 +198,9 @@ def _faults(name: str, criterion: Criterion, tests: list[str], cells: Cells) -> 
     if flaky := [test for test in tests if test in cells.flaky]:
         return [unsteady(name, flaky)]
     if criterion.kind == "keep":
-        if broken := [test for test in tests if not cells.kept(test)]:
+        if broken := [test for test in tests if not cells.keeps(test)]:
             why = f"it keeps old behaviour, but {listing(broken)} does not pass on the old code"
-            return [_missing(name, why, "link a test that passes on the old code too, in a file that loads there")]
+            return [_missing(name, why, "link a test that passes on the old code too")]
     elif not any(cells.shows_change(test) for test in tests):
         return [_vacuous(name, tests)]
     return []

@@ -151,7 +151,7 @@ def concerns_of(
     return [
         *(Concern("removed", test) for test in removed),
         *(Concern("skipped", test) for test in comparison.skipped),
-        *(Concern("changed", test) for test in changed),
+        *(Concern("changed", test) for test in changed if test not in listed),
     ]
 
 

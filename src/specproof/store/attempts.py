@@ -32,7 +32,7 @@ class Attempts:
             log.write(json.dumps({"at": user.now(), "failed": sorted(failed), "passed": sorted(passed)}) + "\n")
 
     def suspects(self) -> set[str]:
-        """The tests that were flaky on any version of the code, and have not been steady since."""
+        """The tests that failed or were flaky on some version of the code, and have not been steady since."""
         return {test for entry in _lines(self._suspects) for test in entry.get("tests", ())}
 
     def set_suspects(self, tests: Collection[str]) -> None:
