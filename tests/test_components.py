@@ -136,3 +136,11 @@ def test_a_new_package_whose_tests_nothing_runs_is_pointed_out(monorepo):
     assert "components.billing.test=" in monorepo("submit", "-m", "add billing").about("tests.unrun")
     monorepo.write({"test_top.py": "def test_top():\n    pass\n"})
     assert monorepo("submit", "-m", "a test at the top").data["tests"] == {"passed": 5, "failed": 0, "skipped": 0}
+
+
+def test_a_component_without_its_folder_holds_the_ship_until_it_is_removed(project):
+    project.configure("components.api.test=python -m pytest")
+    assert "no folder api/" in project("check", exit=1).about("config.invalid")
+    project.configure("--reset", "components.api")
+    project("check")
+    assert "api" not in project.read(".specproof/config.toml")

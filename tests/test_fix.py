@@ -30,8 +30,10 @@ def test_the_edit_stays_as_it_is_when_the_worker_cannot_mend_it(project):
     stuck = project("fix", "--worker-cmd", project.worker({"calc.py": HALF_DONE + "# tried\n"}), exit=1)
     assert "ticket.blocked" in stuck.codes and project.read("calc.py") == HALF_DONE
     assert (
-        "change.empty"
-        in project("run", stuck.data["id"], "--worker-cmd", project.worker({"calc.py": CALC}), exit=1).codes
+        "change.reverted"
+        in project(
+            "run", stuck.data["id"], "--worker-cmd", project.worker({"calc.py": CALC, "notes.txt": "done\n"}), exit=1
+        ).codes
     )
     assert project.read("calc.py") == HALF_DONE
 
@@ -42,3 +44,15 @@ def test_a_started_ticket_keeps_its_criteria_and_the_persons_own_removal(project
     landed = project("fix", "--worker-cmd", project.worker({"tests/test_half.py": TEST_HALF}), exit=3)
     assert "changed by hand" in landed.about("tests.removed") and landed.data["criteria"][0]["proven"]
     assert project.status(id) == "review" and len(project.calls()) == 1
+
+
+def test_a_second_fix_takes_up_the_first_and_leaves_later_edits_out(make):
+    project = make(None, "--git", "commit")
+    project.write({"calc.py": HALF_DONE})
+    id = project("fix", "--worker-cmd", project.worker("answer(outcome='blocked')"), exit=1).data["id"]
+    worker = project.worker(f"write({{'calc.py': {FIXED!r}}}); write({{'private.txt': 'mine'}}, MAIN)")
+    landed = project("fix", "--worker-cmd", worker)
+    assert (landed.data["id"], landed.data["files"]) == (id, ["calc.py"])
+    assert project.git("status", "--porcelain", "private.txt") == "?? private.txt"
+    project("restore", landed.data["before_repair"])
+    assert project.read("calc.py") == HALF_DONE

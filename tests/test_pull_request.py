@@ -138,3 +138,48 @@ def test_no_stored_run_is_trusted(make):
     project("submit", "-m", "exact halves")
     project("check", "--base", "main", env={"ANGRY": "1"})
     assert "tests.failing" in project(*CHECK, env={"ANGRY": "1"}, exit=1).codes
+
+
+def test_tests_that_do_not_load_on_the_base_are_still_missed(branch):
+    branch.write({"calc.py": "import dropped_since\n" + CALC})
+    branch.commit_all()
+    branch.write({"calc.py": CALC, "tests/test_add.py": TEST_ADD})
+    assert "test_zero" in branch("check", "--base", "HEAD", exit=3).about("tests.removed")
+
+
+def test_a_local_base_that_lags_behind_is_passed_over(branch):
+    branch.git("switch", "-q", "main")
+    clone = branch.at(branch.outside / "clone")
+    branch.git("clone", "-q", ".", clone.root)
+    branch.write({"tests/test_add.py": TEST_ADD})
+    branch.commit_all()
+    clone.git("fetch", "-q")
+    clone.git("switch", "-qc", "mine", "origin/main")
+    clone.write(THE_FIX)
+    assert clone(*CHECK).data["files"] == list(THE_FIX)
+
+
+def test_a_file_that_appears_in_the_checkout_is_never_deleted(branch):
+    branch.write({"tests/test_log.py": "def test_log():\n    open('run.log', 'w')\n    assert False\n"})
+    assert "run.log" in branch(*CHECK, exit=1).about("workspace.kept") and list(branch.outside.rglob("left-*/run.log"))
+    branch.write({"README.md": "again\n", "calc.py": FIXED})
+    branch("check", "--base", "main", exit=1)
+    assert branch.has("run.log") and not branch.has(".pytest_cache")
+
+
+def test_an_approval_does_not_cover_what_is_done_to_the_test_later(adopted):
+    adopted.write({"calc.py": BROKEN, "tests/test_add.py": TEST_ADD.replace("== 3", "== 1") + TEST_ZERO})
+    adopted("approve", adopted("submit", "-m", "subtract", exit=3).data["id"], "--yes")
+    adopted(*CHECK)
+    adopted.replace("tests/test_add.py", "== 1", "< 9")
+    assert "test_add" in adopted(*CHECK, exit=3).about("tests.changed")
+
+
+def test_mending_what_the_branch_broke_waits_for_a_person(adopted):
+    adopted.write({"calc.py": CALC.replace("n // 2", "0")})
+    adopted("submit", "-m", "break half")
+    id = adopted.started("--ac", "half of 4 is 2")
+    adopted.write({"calc.py": CALC, "tests/test_half.py": TEST_HALF.replace("(3) == 1.5", "(4) == 2")})
+    adopted("submit", id)
+    assert "--reviewed" in adopted(*CHECK, exit=3).about("proof.vacuous")
+    adopted(*CHECK, "--reviewed")

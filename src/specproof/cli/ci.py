@@ -73,7 +73,11 @@ def _summary(data: Data, outcome: Outcome) -> Lines:
     if data.get("gates"):
         yield "\n| Gate | Result | |\n|---|---|---|"
     for gate in data.get("gates", ()):
-        note = f"{tally(data['tests'])}; {data['verification']}" if gate["name"] == "tests" else gate["note"]
+        note = gate["note"]
+        if gate["name"] == "tests":
+            note = tally(data["tests"]) + f"; {data['verification']}" * (
+                gate["passed"] and data["verification"] != "verified"
+            )
         state = "waiting" if gate["waits"] else gate["state"]
         yield f"| {gate['name']} | {_SIGNS.get(state, '⚠️')} {state} | {_text(note)} |"
     for title, problems in (("Problems", outcome.problems), ("Warnings", outcome.warnings)):

@@ -182,6 +182,10 @@ def check(session: Session, arguments: Namespace) -> Outcome:
         return pull_request.check(project or session.project_or_folder(), arguments.base, **given, **how)
     if arguments.test or arguments.setup or arguments.reviewed:
         raise refuse("usage", "--test, --setup and --reviewed go with --base", "specproof check --base main")
+    if not session.project_if_any(recover=False):
+        raise refuse(
+            "project.missing", "this is not a specproof project", "specproof check --base main, or: specproof init"
+        )
     from specproof.engine.ship import check
 
     return check(session.project(with_progress=True), **how)

@@ -23,18 +23,22 @@ class Base:
             raise refuse("git.off", "there is no git repository to find the base in", "specproof check")
         self._project, self._repository, self._checkout, self.name = project, repository, checkout, name
         # A CI job's clone has the base only as the remote's branch.
-        spellings = (name, *(f"{remote}/{name}" for remote in repository.git.maybe("remote").split()))
+        remotes = [] if "HEAD" in name else repository.git.maybe("remote").split()
+        spellings = (name, *(f"{remote}/{name}" for remote in (["origin"] if "origin" in remotes else remotes)))
         tips = (
             repository.git.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{s}^{{commit}}")
             for s in spellings
         )
-        self.tip = next(filter(None, tips), "")
-        if not self.tip:
+        if not (forks := {tip: repository.git.maybe("merge-base", tip, "HEAD") for tip in tips if tip}):
             raise refuse("base.missing", f"there is no branch or commit {name!r}", f"name one that exists; {_FETCH}")
-        self.fork = repository.git.maybe("merge-base", self.tip, "HEAD")
-        """What the base has gained since is no part of the change."""
-        if not self.fork:
+        if not any(forks.values()):
             raise refuse("base.missing", f"{name} and HEAD have no commit in common here", _FETCH)
+        # A local branch may lag behind its remote's, or be ahead of it.
+        self.tip = min(
+            filter(forks.get, forks), key=lambda tip: int(repository.git.text("rev-list", "--count", f"{tip}..HEAD"))
+        )
+        self.fork = forks[self.tip]
+        """What the base has gained since is no part of the change."""
         self.source = repository.as_source(self.fork, checkout.source)
 
     def config(self, given: dict[str, str]) -> Config:

@@ -1,7 +1,6 @@
 """Running the approved checks of every component, on any tree. Whoever uses a bench holds the verification lock."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from specproof.engine.evidence import Evidence, Reuse, Where
@@ -16,10 +15,7 @@ from specproof.model.roster import Roster, RosterChange
 from specproof.store.attempts import Attempts
 from specproof.store.cache import Cache
 from specproof.store.snapshots import Snapshot
-from specproof.store.trees import folders_above
 from specproof.store.workspace import Workspace, copy_list
-from specproof.system import files
-from specproof.toolchains import detect
 from specproof.toolchains.runner import Place
 
 VERIFICATION_SLOT = 0
@@ -41,6 +37,7 @@ class Bench:
         self.timeout = timeout or config.test.timeout
         self.recorded = project.trees.files(self.checkout.source)
         self.paths = {*self.recorded, *(p for tree in trees for p in project.trees.changes(self.checkout.source, tree))}
+        self.trusts_stored = trusts_stored
         self.judged = {self.checkout.source, *trees}
         self.cache, self.attempts = Cache(project.layout), Attempts(project.layout)
         self.evidence = Evidence(self.cache, self.attempts, trusts_stored=trusts_stored)
@@ -98,23 +95,6 @@ class Bench:
         """For whatever may use every component."""
         root, *_ = [rig.set_up(workspace, tree) for rig in self.rigs.values()]
         return root
-
-    @contextmanager
-    def visiting_checkout(self) -> Iterator[None]:
-        """In a borrowed folder, takes away the caches and build output that a run adds."""
-        if self.project.is_set_up:
-            yield
-            return
-        snapshots = self.project.snapshots
-        before = snapshots.unrecorded(self.checkout)
-        try:
-            yield
-        finally:
-            added = snapshots.unrecorded(self.checkout) - before
-            # A new file that git would offer to commit may be the user's.
-            theirs = tuple(path for path in snapshots.listed() if not detect.is_lock_file(path))
-            for path in added - {*theirs, *(f"{folder}/" for file in theirs for folder in folders_above(file))}:
-                files.remove_tree(self.project.layout.root / path)
 
     def bodies(self, tree: str, report: Report) -> Bodies:
         return Bodies(self.project.trees, tree, report)

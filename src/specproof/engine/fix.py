@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from specproof.engine import claims, run, settings, submit, tickets
+from specproof.engine import claims, old_code, run, settings, submit, tickets
 from specproof.engine.project import Project
 from specproof.model.card import IN_PLACE
-from specproof.model.claim import HandEdit
+from specproof.model.claim import Claim, HandEdit
 from specproof.model.problems import Outcome
 from specproof.store import claims as claim_files
+from specproof.system import locks
 
 _UNNAMED = "Edit made by hand"
 # No worker can mend these.
@@ -25,8 +26,10 @@ def fix(
     worker: str = "",
     worker_cmd: str = "",
 ) -> Outcome:
-    is_quick = not (name or project.board().started_in(project.layout.checkout))
-    outcome = submit.submit(project, name, message=message.strip() or _UNNAMED * is_quick, proves=proves)
+    _take_back_unfinished(project)
+    started = project.board().started_in(project.layout.checkout)
+    name = name or (started[0] if len(started) == 1 else "")
+    outcome = submit.submit(project, name, message=message.strip() or _UNNAMED * (not name), proves=proves)
     faults = [problem for problem in outcome.problems if not problem.needs_person]
     if outcome.data["landed"] or not faults or any(problem.code in _NOT_THE_EDIT for problem in faults):
         return outcome
@@ -36,16 +39,22 @@ def fix(
         if not (id := outcome.data["id"]):
             id = tickets.new(project, outcome.data["title"]).data["id"]
             claims.take(project, project.board(), id, IN_PLACE, from_head=True)
-        edit = project.snapshots.take().source
-        project.trees.keep(edit)
-        claim = replace(
-            claims.own_claim(project, project.board(), id),
-            worker=builder.name,
-            work=edit,
-            by_hand=HandEdit(edit, tuple(outcome.data["changed_tests"])),
-            problems=tuple(faults),
-        )
+        checkout, claim = project.snapshots.take(), claims.own_claim(project, project.board(), id)
+        old = old_code.moved_forward(project, claim.origin, checkout)
+        project.trees.keep(old, checkout.source)
+        edit = HandEdit(old, checkout.source, tuple(outcome.data["changed_tests"]))
+        claim = replace(claim, worker=builder.name, work=edit.tree, by_hand=edit, problems=tuple(faults))
         claim_files.save(project.layout, id, claim)
     mended = run.run(project, id, worker=builder)
     built = next((ticket for ticket in mended.data["tickets"] if ticket.get("landed")), outcome.data | {"id": id})
     return mended._replace(data=built | {"status": mended.data["status"]})
+
+
+def _take_back_unfinished(project: Project) -> None:
+    """An earlier `fix` that stopped or was blocked starts again, on the same ticket, from the checkout as it is now."""
+    with project.changing() as board:
+        for id, hold in board.holds.items():
+            is_idle = hold.checkout == project.layout.checkout and not locks.is_taken(project.layout.lock(id))
+            if is_idle and (claim := claim_files.load(project.layout, id)) and claim.by_hand:
+                anew = Claim(claim.terms, IN_PLACE, claim.checkout, claim.origin, claim.at, claim.stamp, claim.basis)
+                claim_files.save(project.layout, id, replace(anew, usage=claim.usage))

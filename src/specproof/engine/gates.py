@@ -96,6 +96,11 @@ class Inspection:
     def _inspect_source(self, bench: Bench) -> None:
         project, board = self._project, self._board
         self._architecture(bench.checkout.source)
+        if not self._has_base:
+            absent = (
+                n for n, part in bench.parts.items() if part.root and not (project.layout.root / part.root).is_dir()
+            )
+            self.gates["config"] = Gate([_absent(name, bench.parts[name].root) for name in absent])
         self.tests = tests = suite.compare(project, board, bench)
         if problems := regression.run_problems(tests.report):
             self.gates["tests"] = Gate(problems)
@@ -202,6 +207,11 @@ class Inspection:
 
     def _ships_a_feature(self) -> bool:
         return any(self._board.cards[id].type == "feature" for id in self._ids)
+
+
+def _absent(component: str, root: str) -> Problem:
+    mend = f"correct components.{component}.root, or: specproof config --reset components.{component}"
+    return Problem("config.invalid", f"there is no folder {root}, so nothing of {component} was checked", mend)
 
 
 def breach(tests: Tests, standing: Standing) -> Problem | None:

@@ -35,7 +35,11 @@ _MOST_ALIKE = 6
 
 
 class Inputs:
-    def __init__(self, trees: Trees, stored: Cache, parts: Mapping[str, Component], name: str) -> None:
+    def __init__(
+        self, trees: Trees, stored: Cache, parts: Mapping[str, Component], name: str, *, is_strict: bool
+    ) -> None:
+        """If it `is_strict`, every file counts."""
+        self._is_strict = is_strict
         self._trees, self._stored, self._parts, self._name = trees, stored, parts, name
         self.standing_for: Callable[[str, Check], str] = cache(self._standing_for)
 
@@ -43,6 +47,8 @@ class Inputs:
         return self._owner(path) == self._name
 
     def differ(self, before: str, after: str, check: Check) -> bool:
+        if self._is_strict:
+            return before != after
         changed = self._trees.changes(before, after)
         # The cheap answers come first.
         if any(map(self.owns, filter(_is_code, changed))):
@@ -53,6 +59,8 @@ class Inputs:
 
     def _standing_for(self, tree: str, check: Check) -> str:
         """The first tree seen that this component cannot tell from `tree`. Results are filed under it."""
+        if self._is_strict:
+            return tree
         key = f"alike:{digest(self._own_digest(self._name, tree), check, repr(self._parts))}"
         seen = (self._stored.get(key) or b"").decode("ascii", "replace").split()
         for other in seen:

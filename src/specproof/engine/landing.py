@@ -101,6 +101,7 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     board = project.board()
     completed = [record.ticket for record in operation.records[1:]]
     data |= {"status": board.status[id], "landed": True, "commit": made, "completed": completed}
+    data |= {"before_repair": operation.number} if work.claim and work.claim.by_hand else {}
     waiting = review_problems(project, board, id, verdict.setup_files)
     return Outcome(data, overview.next_step(board) if not waiting else waiting[0].next, waiting, warnings)
 

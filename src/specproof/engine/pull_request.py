@@ -1,5 +1,6 @@
 """`check --base`: the gate for any change, whether or not the project uses specproof otherwise."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from specproof.engine import checks, criteria, living, overview, settings, strength, verify
@@ -12,7 +13,7 @@ from specproof.model import regression
 from specproof.model.board import Board
 from specproof.model.card import CHANGED_TESTS
 from specproof.model.gate import Gate
-from specproof.model.problems import Data, Outcome, Problem, count, listing
+from specproof.model.problems import Data, Outcome, Problem, Refusal, count, listing
 from specproof.model.proof import STRENGTHS, Cells
 from specproof.model.records import Baseline, Receipt
 from specproof.model.regression import Concern
@@ -22,6 +23,13 @@ from specproof.store import config as config_file
 from specproof.store import records
 
 _ROWS = 50
+_LOSSES = ("removed", "skipped")
+_WITHOUT_A_PROJECT = (
+    (r"specproof config test\.command=", "add --test "),
+    (r"specproof config workspace\.setup=", "add --setup "),
+    (r", or a person runs: specproof approve .*|^specproof new .*", ""),
+    (r"specproof config ", "specproof init, commit that on the base, then: specproof config "),
+)
 _SHOWS = STRENGTHS | {
     "": "passes on the old code too",
     "empty": "passes even with the new code emptied",
@@ -42,10 +50,29 @@ def check(
     strength_seconds: float = 0,
 ) -> Outcome:
     """`is_reviewed` says that a person has seen what waits for one."""
+    given = {key: value for key, value in (("test.command", test), ("workspace.setup", setup)) if value}
+    try:
+        outcome = _check(project, base, given, trust_evidence, is_reviewed, strength_seconds)
+    except Refusal as refusal:
+        raise Refusal(*_followable(project, refusal.problems)) from None
+    problems = sorted(_followable(project, outcome.problems), key=lambda problem: problem.needs_person)
+    return Outcome(outcome.data, problems[0].next if problems else "", problems, _followable(project, outcome.warnings))
+
+
+def _followable(project: Project, problems: Sequence[Problem]) -> list[Problem]:
+    """Without a project, a setting is an option, and there are no waivers or tickets."""
+    followable = list(problems)
+    for said, meant in () if project.is_set_up else _WITHOUT_A_PROJECT:
+        followable = [problem._replace(next=re.sub(said, meant, problem.next)) for problem in followable]
+    return followable
+
+
+def _check(
+    project: Project, base: str, given: dict[str, str], trust_evidence: bool, is_reviewed: bool, strength_seconds: float
+) -> Outcome:
     with project.verifying():
         checkout = project.snapshots.take()
         origin = Base(project, base, checkout)
-        given = {key: value for key, value in (("test.command", test), ("workspace.setup", setup)) if value}
         bench = Bench(project, origin.config(given), checkout, origin.source, trusts_stored=trust_evidence)
         review = _Review(bench, origin)
         review.run()
@@ -59,8 +86,7 @@ def check(
             linked = {function_of(test) for tests in review.proves.values() for test in tests}
             data["strength"], weak = strength.measure(bench, origin.source, linked, strength_seconds)
             warnings += weak
-    problems.sort(key=lambda problem: problem.needs_person)
-    return Outcome(data, problems[0].next if problems else "", problems, warnings)
+    return Outcome(data, "", problems, warnings)
 
 
 class _Review:
@@ -72,6 +98,7 @@ class _Review:
         self.proves: dict[str, list[str]] = {}
         self._tried: list[Trial] = []
         self._tickets: list[Data] = []
+        self._built_on_the_branch: set[str] = set()
         self._new_tests: list[Data] = []
         self._concerns: list[Concern] = []
         self._notes: list[Data] = []
@@ -87,7 +114,8 @@ class _Review:
             loosened = [problem._replace(next=self._reviewed) for problem in gate.loosened]
             self.gates[name] = gate._replace(problems=[*gate.problems, *loosened])
             for each in gate.diagnostics:
-                self._note("warning" if each.is_warning else "error", name, each.file, each.line, each.describe())
+                title = next((problem.code for problem in (*gate.problems, *gate.warnings)), name)
+                self._note("warning" if each.is_warning else "error", title, each.file, each.line, each.describe())
         self._policy()
         if self._board and not stopped:
             landed = [id for id in self._board.receipts if self._is_new(self._board.receipts[id].id)]
@@ -148,12 +176,19 @@ class _Review:
             warnings=[*(warning for trial in self._tried for warning in trial.warnings()), *flaky],
         )
         self._old_tests()
-        self._proof(verify.cells_of(self._tried), verify.prove(self._tried, terms, self.proves)[1])
+        unproven = verify.prove(self._tried, terms, self.proves)[1]
+        self._proof(verify.cells_of(self._tried), list(map(self._unless_mended_here, unproven)))
+
+    def _unless_mended_here(self, problem: Problem) -> Problem:
+        """A ticket may mend what the branch itself broke, and then its test passes on the base."""
+        if problem.code != "proof.vacuous" or problem.message.partition(" ")[0] not in self._built_on_the_branch:
+            return problem
+        step = f"if it mends what this branch broke, a person runs: specproof check --base {self._base.name} --reviewed"
+        return problem._replace(next=step, needs_person=True)
 
     def _old_tests(self) -> None:
-        approved = self._approved(self._board) if self._board else set()
-        seen = [concern for concern in self._concerns if function_of(concern.test) in approved]
-        unseen = [concern for concern in self._concerns if function_of(concern.test) not in approved]
+        seen, in_review = self._on_record(self._board) if self._board else ([], [])
+        unseen = sorted({*self._concerns} - {*seen, *in_review}, key=lambda concern: concern.test)
         setup_files = [path for trial in self._tried for path in trial.sides.setup_files]
         warnings = regression.concern_problems(seen, "read the approval among the new records", needs_person=False)
         self.gates["old tests"] = Gate(
@@ -171,7 +206,7 @@ class _Review:
         shown = {
             function: _shows(cells, tests)
             for function, tests in cells.new.cases.items()
-            if any(cells.is_fresh(test) or cells.shows_change(test) for test in tests)
+            if any(cells.is_fresh(t) or (cells.new.verdict_of(t) == "passed" and cells.shows_change(t)) for t in tests)
         }
         rows = ({"id": test, "shows": _SHOWS[how], "proves": how in STRENGTHS} for test, how in shown.items())
         self._new_tests = sorted(rows, key=lambda row: not row["proves"])
@@ -200,18 +235,24 @@ class _Review:
                 is_due = standing.criterion.kind == "default" and not (standing.ended or standing.waiver)
                 if is_due and any(proof.strength != "adopted" for proof in proofs):
                     claimed[name] = standing.criterion
+                    if any(receipt.old_source != self._base.source for receipt in standing.receipts):
+                        self._built_on_the_branch.add(name)
                     self.proves[name] = [function_of(test) for test in links if function_of(test) in tests.cases]
         return Terms("", criteria=claimed)
 
-    def _approved(self, board: Board) -> set[str]:
-        approved: set[str] = set()
-        for record in criteria.history(self._project, board):
-            if isinstance(record, Receipt) and self._is_new(record.id):
-                is_signed = record.ticket in board.receipts and CHANGED_TESTS not in board.awaiting(record.ticket)
-                approved.update(function_of(concern.test) for concern in record.concerns if is_signed)
-            elif isinstance(record, Baseline) and record.by != "init" and self._is_new(record.id):
-                approved.update((*record.roster.gone, *record.roster.set))
-        return approved
+    def _on_record(self, board: Board) -> tuple[list[Concern], list[Concern]]:
+        """The changed tests that a person approved on this branch, and those that wait in a ticket's review."""
+        signed: set[tuple[str, str, str]] = set()
+        waiting: set[tuple[str, str, str]] = set()
+        for record in (r for r in criteria.history(self._project, board) if self._is_new(r.id)):
+            if isinstance(record, Receipt) and record.ticket in board.receipts:
+                is_open = CHANGED_TESTS in board.awaiting(record.ticket)
+                (waiting if is_open else signed).update(map(_identity, record.concerns))
+            elif isinstance(record, Baseline) and record.by != "init":
+                signed.update((f, kind, "") for f in (*record.roster.gone, *record.roster.set) for kind in _LOSSES)
+        return [c for c in self._concerns if _identity(c) in signed], [
+            c for c in self._concerns if _identity(c) in waiting
+        ]
 
     def _policy(self) -> None:
         changes, lost = self._base.policy_changes(), self._base.lost_records()
@@ -235,6 +276,11 @@ class _Review:
     def _note(self, level: str, title: str, file: str, line: int, message: str) -> None:
         path = self._project.layout.prefix + file if file in self._bench.paths else ""
         self._notes.append({"level": level, "title": title, "file": path, "line": line, "message": message[:1000]})
+
+
+def _identity(concern: Concern) -> tuple[str, str, str]:
+    """An approval covers what was done to a test, and not whatever is done to it later."""
+    return function_of(concern.test), concern.kind, concern.body * (concern.kind not in _LOSSES)
 
 
 def _shows(cells: Cells, tests: Collection[str]) -> str:

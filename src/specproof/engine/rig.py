@@ -7,11 +7,13 @@ is laid out in a workspace.
 import shlex
 import time
 from collections.abc import Callable, Collection, Iterable
+from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from specproof.engine import visit
 from specproof.engine.evidence import Reuse, Run, Where
 from specproof.engine.inputs import Inputs
 from specproof.model import shell_text
@@ -45,7 +47,7 @@ class Rig:
     def __init__(self, bench: "Bench", name: str) -> None:
         self.bench, self.name, self.part = bench, name, bench.parts[name]
         self._project = bench.project
-        self.inputs = Inputs(bench.project.trees, bench.cache, bench.parts, name)
+        self.inputs = Inputs(bench.project.trees, bench.cache, bench.parts, name, is_strict=not bench.trusts_stored)
         self._seconds: dict[frozenset[str] | None, float] = {}
         self.expects_reports = True
         """Looking for JUnit reports walks the whole tree, which is wasted on a command known to write none."""
@@ -185,7 +187,7 @@ class Rig:
         if self.part.root and trees.subtree(tree, self.part.root) == EMPTY:
             return Report("nothing")
         if where == "checkout" or (where == "anywhere" and tree == bench.checkout.source and bench.uses_checkout):
-            with bench.visiting_checkout():
+            with nullcontext() if self._project.is_set_up else visit.leaving_no_trace(bench):
                 ran = do(self.toolchain.in_checkout())
             bench.uses_checkout &= (is_faithful := self._ran_only_the_tree(ran))
             if is_faithful or where == "checkout":

@@ -179,7 +179,8 @@ def _judge(project: Project, claim: Claim, title: str) -> tuple[Claim, Outcome]:
             merged = project.trees.merge(claim.began_on, checkout.source, claim.work, on_conflict="mark")
             if merged.conflicts:
                 project.trees.keep(checkout.source, merged.tree)
-                claim = claim.rebased(checkout.source, merged.tree, merged.conflicts)
+                claim = _rebased(project, claim, checkout.source)
+                claim = replace(claim, work=merged.tree, conflicts=(*claim.conflicts, *merged.conflicts))
             if conflicts := merged.conflicts or _unresolved(project, claim):
                 message = f"the project changed meanwhile, in conflict with this work: {listing(conflicts)}"
                 return claim, Outcome(
@@ -191,23 +192,38 @@ def _judge(project: Project, claim: Claim, title: str) -> tuple[Claim, Outcome]:
                 )
             try:
                 work = _as_work(project, claim, title, checkout, merged.tree)
-                return claim, landing.accept(project, work, problems=claim.problems)
+                return claim, landing.accept(project, work, problems=[*claim.problems, *_reverted(project, claim)])
             except Overwrite as overwrite:
                 if not races_left or project.snapshots.take().source == checkout.source:
                     return claim, Outcome(data, problems=overwrite.problems)
     raise AssertionError("the last race returns")
 
 
+def _rebased(project: Project, claim: Claim, checkout: str) -> Claim:
+    if not (edit := claim.by_hand):
+        return replace(claim, origin=replace(claim.origin, tree=checkout))
+    # What the person has done since is theirs, and no part of this change.
+    old = project.trees.merge(edit.tree, edit.old, checkout).tree
+    project.trees.keep(old)
+    return replace(claim, by_hand=replace(edit, old=old, tree=checkout))
+
+
 def _as_work(project: Project, claim: Claim, title: str, checkout: Snapshot, new: str) -> Work:
-    if not claim.by_hand:
+    if not (edit := _rebased(project, claim, checkout.source).by_hand):
         return Work(claim.terms, title, checkout, checkout.source, new, claim.answer, claim)
-    old = old_code.moved_forward(project, claim.origin, checkout)
-    reasons = dict.fromkeys(claim.by_hand.changed_tests, "changed by hand") | claim.answer.changed_tests
-    answer, base = (
-        replace(claim.answer, changed_tests=reasons),
-        old_code.commit_base(project, claim.origin, old, checkout),
+    reasons = dict.fromkeys(edit.changed_tests, "changed by hand") | claim.answer.changed_tests
+    base = old_code.commit_base(project, claim.origin, edit.old, checkout)
+    return Work(claim.terms, title, checkout, edit.old, new, replace(claim.answer, changed_tests=reasons), claim, base)
+
+
+def _reverted(project: Project, claim: Claim) -> list[Problem]:
+    if not (edit := claim.by_hand):
+        return []
+    lost = project.trees.changes(edit.old, edit.tree).keys() - project.trees.changes(edit.old, claim.work).keys()
+    mend = "put the edit back and mend it, or give up and say why"
+    return [Problem("change.reverted", f"the person's edit to {listing(sorted(lost))} was taken back", mend)] * bool(
+        lost
     )
-    return Work(claim.terms, title, checkout, old, new, answer, claim, base)
 
 
 def _unresolved(project: Project, claim: Claim) -> list[str]:

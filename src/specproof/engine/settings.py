@@ -3,6 +3,7 @@
 import difflib
 import os
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -65,6 +66,11 @@ def change(project: Project, assignments: Mapping[str, str | None], *, everywher
         config, personal = config_file.parse(before), Personal(project.layout)
         shared: dict[str, Any] = {}
         own: dict[str, object] = {}
+        removed = [
+            f"components.{name}" for name in config.components if assignments.get(f"components.{name}", "") is None
+        ]
+        shared |= dict.fromkeys(removed)
+        assignments = {typed: text for typed, text in assignments.items() if typed not in removed}
         for typed, text in assignments.items():
             key, append = _known(typed.removesuffix("+")), typed.endswith("+")
             if key not in CHOICES and everywhere:
@@ -118,6 +124,10 @@ def checked_choice(project: Project, key: str, text: str | None) -> str | None:
     return value
 
 
+def _digits(text: str) -> str:
+    return "".join(takewhile(str.isdecimal, text.strip()))
+
+
 def _known(key: str) -> str:
     known = [*SETTINGS, *CHOICES]
     if key.strip().startswith("components.") and generic(key.strip()) in known:
@@ -143,5 +153,7 @@ def _typed(config: Config, key: str, text: str | None, *, append: bool) -> Any:
         try:
             return msgspec.convert(text.strip(), int | float, strict=False)
         except msgspec.ValidationError:
-            raise refuse("config.invalid", f"{key} is a number", f"specproof config {key}={default}") from None
+            raise refuse(
+                "config.invalid", f"{key} is a number", f"specproof config {key}={_digits(text) or default}"
+            ) from None
     return text

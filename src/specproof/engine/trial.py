@@ -16,7 +16,7 @@ from specproof.engine.test_bodies import Bodies
 from specproof.model import regression
 from specproof.model.problems import Problem
 from specproof.model.regression import Concern
-from specproof.model.results import Report, Result, file_of, function_of
+from specproof.model.results import FAILING, Report, Result, file_of, function_of
 from specproof.model.roster import Comparison, RosterChange, follow, roster_of
 
 if TYPE_CHECKING:
@@ -103,7 +103,9 @@ class Trial:
             self.comparison, self.baseline, self.report, self.mixed.old_tests_on_new_code, self.sides.edited
         )
         listed = {function_of(concern.test) for concern in concerns}
-        return concerns + [Concern("changed", test) for test in self._weakened() if test not in listed]
+        more = [*self._lost_unseen(), *(Concern("changed", test) for test in self._weakened())]
+        concerns += [concern for concern in more if function_of(concern.test) not in listed]
+        return [replace(concern, body=self.bodies.read(function_of(concern.test)).digest) for concern in concerns]
 
     def roster_change(self) -> RosterChange:
         return self._bench.roster_change(roster_of(self.baseline), self.report, self.new, self.comparison.renamed)
@@ -161,6 +163,18 @@ class Trial:
     @cached_property
     def _old_bodies(self) -> Bodies:
         return self._bench.bodies(self.old, self.baseline)
+
+    def _lost_unseen(self) -> list[Concern]:
+        """Tests that did not load on the old code are known only from their run on the new."""
+        on_new, baseline = self.mixed.old_tests_on_new_code, self.baseline
+        unseen = {
+            t: r for t, r in on_new.tests.items() if t not in baseline.tests and baseline.verdict_of(t) in FAILING
+        }
+        if not unseen:
+            return []
+        old = replace(on_new, tests=unseen, modules={})
+        lost = self._bench.compare(roster_of(old), self._bench.bodies(self.old, old), self.report, self.new)
+        return [*(Concern("removed", test) for test in lost.removed), *(Concern("skipped", t) for t in lost.skipped)]
 
     def _weakened(self) -> list[str]:
         """Tests that check less than they did, even if their old form still passes."""

@@ -61,6 +61,7 @@ class Origin(Struct, frozen=True):
 class HandEdit(Struct, frozen=True):
     """Work that a person began in the checkout, and that a worker is to finish."""
 
+    old: str
     tree: str
     changed_tests: tuple[str, ...] = ()
     """Those that the person removed, skipped or bent, which the worker need not explain."""
@@ -96,12 +97,6 @@ class Claim(Struct, frozen=True):
     def began_on(self) -> str:
         """The checkout as the worker found it."""
         return self.by_hand.tree if self.by_hand else self.origin.tree
-
-    def rebased(self, checkout: str, work: str, conflicts: list[str]) -> "Claim":
-        moved = replace(self, work=work, conflicts=(*self.conflicts, *conflicts))
-        if self.by_hand:
-            return replace(moved, by_hand=replace(self.by_hand, tree=checkout))
-        return replace(moved, origin=replace(self.origin, tree=checkout))
 
     def handed_in(self, work: str, answer: Answer, problems: tuple[Problem, ...]) -> "Claim":
         return replace(self, state="in", tries=self.tries + 1, work=work, answer=answer, problems=problems)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from specproof.model.problems import Problem, count, listing
 from specproof.model.proof import matching
@@ -26,6 +27,8 @@ class Concern(Struct, frozen=True, omit_defaults=True):
     reason: str = ""
     proves: tuple[str, ...] = ()
     """The landed criteria that rest on it."""
+    body: str = ""
+    """A digest of the test as the change left it, where that is known."""
 
     def describe(self) -> str:
         return self.test + (f" (which proves {listing(self.proves, 3)})" if self.proves else "")
@@ -161,7 +164,7 @@ def with_reasons(concerns: Sequence[Concern], reasons: Mapping[str, str]) -> lis
     # Where the runner gave no single test's name, the worker cannot be expected to guess ours.
     for name, why in reasons.items():
         given |= {t: why.strip() for t in tests if t not in given and (is_whole_suite(t) or name.startswith(t))}
-    return [Concern(concern.kind, concern.test, given.get(concern.test, "")) for concern in concerns]
+    return [replace(concern, reason=given.get(concern.test, "")) for concern in concerns]
 
 
 def concern_problems(

@@ -30,6 +30,8 @@ def masking(command: str, *, strict_shell: bool = True) -> str:
         rest = tokens[index + 1 :]
         if token == "||" and not re.match(r"false\b|exit [1-9]", " ".join(rest)):
             return "`||` swallows the failure before it"
+        if token == "--exit-zero":
+            return "`--exit-zero` reports no failure"
         if token == "&" and not rest:
             return "`&` does not wait for the result"
         if token == "&&" and ";" in rest:

@@ -83,7 +83,10 @@ def edit(content: str, values: Mapping[str, Any]) -> str:
         table = document
         for section in sections:
             table = table.setdefault(section, tomlkit.table(is_super_table=section != sections[-1]))
-        table[name] = value
+        if value is None:
+            table.pop(name, None)
+        else:
+            table[name] = value
     edited = tomlkit.dumps(document)
     if "\r\n" in content and "\n" not in content.replace("\r\n", ""):
         edited = re.sub(r"\r?\n", "\r\n", edited)

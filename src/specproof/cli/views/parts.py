@@ -66,7 +66,10 @@ def checked(data: Data) -> str:
 
 
 def tally(tests: Data) -> str:
-    return ", ".join(f"{tests[name]:,} {name}" for name in ("passed", "failed", "skipped") if tests[name]) or "no tests"
+    return (
+        ", ".join(f"{tests[name]:,} {name}" for name in ("passed", "failed", "skipped") if tests.get(name))
+        or "no tests"
+    )
 
 
 def files(data: Data) -> str:

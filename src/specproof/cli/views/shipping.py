@@ -1,7 +1,7 @@
 """The gates, the living spec and traceability."""
 
 from specproof.cli.style import bold, cyan, dim, mark, yellow
-from specproof.cli.views.parts import Lines, checked, criteria, fields, moment, more
+from specproof.cli.views.parts import Lines, checked, criteria, fields, moment, more, tally
 from specproof.model.problems import Data, count, listing
 
 _NEW_TESTS_SHOWN = 10
@@ -28,7 +28,7 @@ def check(data: Data) -> Lines:
     for gate in data["gates"]:
         sign = yellow("!") if gate["state"] in ("waived", "warned") else mark(gate["passed"])
         sign = yellow("?") if gate["waits"] else sign
-        note = checked(data) if gate["name"] == "tests" else gate["note"]
+        note = (checked(data) if gate["passed"] else tally(data["tests"])) if gate["name"] == "tests" else gate["note"]
         yield f"{sign} {gate['name']:<12} {yellow('waived: ') * (gate['state'] == 'waived')}{dim(note)}".rstrip()
     if data.get("not_set"):
         yield dim(f"- not set: {', '.join(f'check.{gate}' for gate in data['not_set'])}")

@@ -72,5 +72,8 @@ def _landing(data: Data) -> Lines:
         tests=checked(data) if data["landed"] or any(data["tests"].values()) else "",
         commit=data.get("commit", "")[:7],
         closes=listing(data.get("completed", ())),
+        yours=f"specproof restore {data['before_repair']} brings back your edit alone"
+        if "before_repair" in data
+        else "",
     )
     yield from criteria(data["criteria"])
