@@ -190,8 +190,18 @@ def test_a_components_helper_script_gives_the_root_no_tests(found):
     assert "test.command" not in found({"web/package.json": package(), "web/tools/test_icons.py": ""})
 
 
-def test_a_given_test_command_stands_for_all_and_gets_every_dependency(found):
-    assert found(MONOREPO, test="make ci") == {"test.command": "make ci", "workspace.setup": f"(cd web && {NPM_CI})"}
+def test_a_given_test_command_stands_for_all_and_gets_the_dependencies_in_use(found):
+    assert found(MONOREPO, test="make ci") == {"test.command": "make ci"}
+    assert found(MONOREPO, test="npm -C web test")["workspace.setup"] == f"(cd web && {NPM_CI})"
+    assert (
+        found(MONOREPO, installed=["web/node_modules/a"], test="make ci")["workspace.setup"] == f"(cd web && {NPM_CI})"
+    )
+
+
+def test_a_second_toolchain_that_is_not_installed_is_left_out(found):
+    files = {"pyproject.toml": "", "test_a.py": "", "package.json": package("grunt test")}
+    assert found(files) == {"test.command": "python -m pytest"}
+    assert found(files, installed=["node_modules/a"])["components.node.test"] == "npm test"
 
 
 def test_a_workspace_is_installed_once_at_its_top(found):

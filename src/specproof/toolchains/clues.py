@@ -42,6 +42,8 @@ class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     is_found_among_tests: bool = False
     when: Conditions = []
     covers: Conditions = []
+    dormant: Conditions = []
+    programs: str = ""
     values: dict[str, str | list[Rule]] = {}
     test: list[Rule] = []
     setup: list[Rule] = []
@@ -101,6 +103,10 @@ class Folder:
 
     def holds(self, conditions: Conditions) -> bool:
         return all(map(self._ask, conditions))
+
+    def is_dormant(self, test: str = "") -> bool:
+        rules = self.rules
+        return bool(rules.dormant) and self.holds(rules.dormant) and not re.search(rf"\b({rules.programs})\b", test)
 
     def covers(self, inner: "Folder") -> bool:
         self._inner = inner

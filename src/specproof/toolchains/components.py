@@ -35,6 +35,7 @@ def settings(tree: Tree, test: str | None) -> dict[str, str | list[str]]:
             fields = {"test": own} | fields | {"coverage": own and folder.command("coverage")}
         installer = _installer(folder)
         installers = [installer, *(inner for inner, outer in covered.items() if outer is folder)]
+        installers = [each for each in installers if test is None or not each.is_dormant(test)]
         # Whatever the root's test command may need is installed first.
         is_first = name == ROOT or test is not None or (not installer.path and installer is not folder)
         steps = [step for each in installers if (step := _setup(each, "" if is_first else folder.path))]
@@ -95,6 +96,7 @@ def _at_top(tree: Tree, declared: list[Folder], nested: list[Folder]) -> list[Fo
         folder.components, folder.is_bare = nested, folder in bare
     # Beside a manifest's tests, those without one are a helper script's.
     tested = [folder for folder in declared if folder.command("test")]
+    tested = [folder for folder in tested if not folder.is_dormant()] or tested
     tested = tested or [folder for folder in bare if folder.command("test")][:1]
     return [*tested, *(f for f in declared if f not in tested and any(map(f.command, COMMAND_GATES)))]
 
