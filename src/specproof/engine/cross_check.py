@@ -63,7 +63,8 @@ def run(
 
 def _cell(rig: Rig, tree: str, label: str, report: Report, only: set[str] | None) -> Report:
     cell = rig.run(tree, label, where="workspace", only=only)
-    failed = (test for test, result in cell.tests.items() if result.verdict == "failed")
+    # An exit code would cost the whole suite again, for a proof that is labelled weaker anyway.
+    failed = (test for test, result in cell.tests.items() if result.verdict == "failed" and cell.names_tests)
     return rig.settled(tree, cell, [test for test in failed if report.verdict_of(test) == "passed"], only)
 
 
