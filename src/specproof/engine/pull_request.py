@@ -3,27 +3,23 @@
 import re
 from collections.abc import Collection, Sequence
 
-from specproof.engine import checks, criteria, living, overview, settings, strength, verify
+from specproof.engine import checks, criteria, overview, settings, strength, verify
 from specproof.engine.base import Base
 from specproof.engine.bench import Bench
+from specproof.engine.branch_records import BranchRecords, Claimed
 from specproof.engine.gates import Inspection
 from specproof.engine.project import Project
 from specproof.engine.trial import Trial
 from specproof.model import regression
-from specproof.model.board import Board
-from specproof.model.card import CHANGED_TESTS
 from specproof.model.gate import Gate
 from specproof.model.problems import Data, Outcome, Problem, Refusal, count, listing
 from specproof.model.proof import STRENGTHS, Cells
-from specproof.model.records import Baseline, Receipt
 from specproof.model.regression import Concern
-from specproof.model.results import SKIPPING, Report, file_of, function_of, merged
+from specproof.model.results import SKIPPING, Report, file_of, merged
 from specproof.model.terms import Terms
 from specproof.store import config as config_file
-from specproof.store import records
 
 _ROWS = 50
-_LOSSES = ("removed", "skipped")
 _WITHOUT_A_PROJECT = (
     (r"specproof config test\.command=", "add --test "),
     (r"specproof config workspace\.setup=", "add --setup "),
@@ -83,7 +79,7 @@ def _check(
         problems = list(dict.fromkeys(problem for gate in gates.values() for problem in gate.problems))
         data = review.data() | {"gates": [gate.view(name) for name, gate in gates.items()]}
         if strength_seconds and not gates["tests"].problems:
-            linked = {function_of(test) for tests in review.proves.values() for test in tests}
+            linked = {function for claim in review.claims.values() for function in claim.functions}
             data["strength"], weak = strength.measure(bench, origin.source, linked, strength_seconds)
             warnings += weak
     return Outcome(data, "", problems, warnings)
@@ -92,20 +88,19 @@ def _check(
 class _Review:
     def __init__(self, bench: Bench, base: Base) -> None:
         self._bench, self._base, self._project = bench, base, bench.project
-        self._board = bench.project.board() if bench.project.is_set_up else None
+        self._records = BranchRecords(self._project, self._project.board(), base) if self._project.is_set_up else None
         self._reviewed = f"restore them; or, once a person has looked: specproof check --base {base.name} --reviewed"
         self.gates: dict[str, Gate] = {}
-        self.proves: dict[str, list[str]] = {}
+        self.claims: dict[str, Claimed] = {}
         self._tried: list[Trial] = []
         self._tickets: list[Data] = []
-        self._built_on_the_branch: set[str] = set()
         self._new_tests: list[Data] = []
         self._concerns: list[Concern] = []
         self._notes: list[Data] = []
 
     def run(self) -> None:
         bench, old, new = self._bench, self._base.source, self._bench.checkout.source
-        self._tried = verify.trials(bench, old, new, everywhere=bool(self._board))
+        self._tried = verify.trials(bench, old, new, everywhere=bool(self._records))
         if stopped := [problem for trial in self._tried for problem in trial.stopped] or self._nothing_ran():
             self.gates["tests"] = Gate(stopped)
         else:
@@ -117,10 +112,9 @@ class _Review:
                 title = next((problem.code for problem in (*gate.problems, *gate.warnings)), name)
                 self._note("warning" if each.is_warning else "error", title, each.file, each.line, each.describe())
         self._policy()
-        if self._board and not stopped:
-            landed = [id for id in self._board.receipts if self._is_new(self._board.receipts[id].id)]
-            inspection = Inspection(self._project, self._board, landed, bench=bench)
-            graph = Gate(overview.all_faults(self._project, self._board), warnings=inspection.warnings)
+        if (known := self._records) and not stopped:
+            inspection = Inspection(self._project, known.board, known.landed, bench=bench)
+            graph = Gate(overview.all_faults(self._project, known.board), warnings=inspection.warnings)
             self.gates |= {"graph": graph, **inspection.gates}
             self._tickets = inspection.tickets
 
@@ -161,9 +155,13 @@ class _Review:
         return [Problem("tests.none", "no test passed, so nothing was checked", mend, detail)]
 
     def _tests(self) -> None:
-        terms = self._claimed()
+        self.claims = self._records.claims(self._report()) if self._records else {}
+        terms = Terms("", criteria={name: claim.criterion for name, claim in self.claims.items()})
+        proves = {name: claim.functions for name, claim in self.claims.items()}
+        cases = self._report().cases
+        linked = [test for functions in proves.values() for function in functions for test in cases[function]]
         for trial in self._tried:
-            trial.cross_check(needs_proof=True, linked=[test for tests in self.proves.values() for test in tests])
+            trial.cross_check(needs_proof=True, linked=linked)
             self._concerns += trial.concerns()
             for test in trial.comparison.new_failures:
                 result = trial.report.result_of(test)
@@ -176,19 +174,21 @@ class _Review:
             warnings=[*(warning for trial in self._tried for warning in trial.warnings()), *flaky],
         )
         self._old_tests()
-        unproven = verify.prove(self._tried, terms, self.proves)[1]
+        unproven = verify.prove(self._tried, terms, proves)[1]
         self._proof(verify.cells_of(self._tried), list(map(self._unless_mended_here, unproven)))
 
     def _unless_mended_here(self, problem: Problem) -> Problem:
         """A ticket may mend what the branch itself broke, and then its test passes on the base."""
-        if problem.code != "proof.vacuous" or problem.message.partition(" ")[0] not in self._built_on_the_branch:
+        claim = self.claims.get(problem.message.partition(" ")[0])
+        if problem.code != "proof.vacuous" or not claim or claim.began_on_the_base:
             return problem
         step = f"if it mends what this branch broke, a person runs: specproof check --base {self._base.name} --reviewed"
         return problem._replace(next=step, needs_person=True)
 
     def _old_tests(self) -> None:
-        seen, in_review = self._on_record(self._board) if self._board else ([], [])
-        unseen = sorted({*self._concerns} - {*seen, *in_review}, key=lambda concern: concern.test)
+        known = self._records
+        seen = [concern for concern in self._concerns if known and known.is_approved(concern)]
+        unseen = [c for c in self._concerns if not (known and (known.is_approved(c) or known.is_in_review(c)))]
         setup_files = [path for trial in self._tried for path in trial.sides.setup_files]
         warnings = regression.concern_problems(seen, "read the approval among the new records", needs_person=False)
         self.gates["old tests"] = Gate(
@@ -224,49 +224,16 @@ class _Review:
         note = f"{proving:,} of {count(len(shown), 'new or edited test')} show the change" if shown else "no new test"
         self.gates["proof"] = Gate(unproven, note, warnings=warnings, falls_short=bool(warnings))
 
-    def _claimed(self) -> Terms:
-        """What the change's own receipts say is proven. Anyone can write a receipt, so it is proven again."""
-        claimed = {}
-        if board := self._board:
-            trail, tests = criteria.TestTrail(criteria.history(self._project, board)), self._report()
-            for name, standing in living.criteria(self._project, board).items():
-                proofs = [p for r, p in zip(standing.receipts, standing.proofs, strict=True) if self._is_new(r.id)]
-                links = [trail.now(link.test, tests, {}) for p in proofs if p.strength != "adopted" for link in p.links]
-                is_due = standing.criterion.kind == "default" and not (standing.ended or standing.waiver)
-                if is_due and any(proof.strength != "adopted" for proof in proofs):
-                    claimed[name] = standing.criterion
-                    if any(receipt.old_source != self._base.source for receipt in standing.receipts):
-                        self._built_on_the_branch.add(name)
-                    self.proves[name] = [function_of(test) for test in links if function_of(test) in tests.cases]
-        return Terms("", criteria=claimed)
-
-    def _on_record(self, board: Board) -> tuple[list[Concern], list[Concern]]:
-        """The changed tests that a person approved on this branch, and those that wait in a ticket's review."""
-        signed: set[tuple[str, str, str]] = set()
-        waiting: set[tuple[str, str, str]] = set()
-        for record in (r for r in criteria.history(self._project, board) if self._is_new(r.id)):
-            if isinstance(record, Receipt) and record.ticket in board.receipts:
-                is_open = CHANGED_TESTS in board.awaiting(record.ticket)
-                (waiting if is_open else signed).update(map(_identity, record.concerns))
-            elif isinstance(record, Baseline) and record.by != "init":
-                signed.update((f, kind, "") for f in (*record.roster.gone, *record.roster.set) for kind in _LOSSES)
-        return [c for c in self._concerns if _identity(c) in signed], [
-            c for c in self._concerns if _identity(c) in waiting
-        ]
-
     def _policy(self) -> None:
         changes, lost = self._base.policy_changes(), self._base.lost_records()
         problems = [change for change in changes if change.needs_person]
-        if self._board:
-            problems += settings.unapproved(self._project, self._board, config_file.load(self._project.layout))
+        if self._records:
+            problems += settings.unapproved(self._project, self._records.board, config_file.load(self._project.layout))
         if lost:
             message = f"records of {self._base.name} were removed or edited: {listing(lost, 3)}"
             problems.append(Problem("record.changed", message, self._reviewed, needs_person=True))
-        if self._board or problems:
+        if self._records or problems:
             self.gates["config"] = Gate(problems, warnings=[] if problems else changes)
-
-    def _is_new(self, record: str) -> bool:
-        return records.file_of(record) not in self._base.records
 
     def _note_test(self, level: str, title: str, report: Report, test: str, what: str) -> None:
         result = report.tests.get(next(iter(report.cases.get(test, ())), test))
@@ -276,11 +243,6 @@ class _Review:
     def _note(self, level: str, title: str, file: str, line: int, message: str) -> None:
         path = self._project.layout.prefix + file if file in self._bench.paths else ""
         self._notes.append({"level": level, "title": title, "file": path, "line": line, "message": message[:1000]})
-
-
-def _identity(concern: Concern) -> tuple[str, str, str]:
-    """An approval covers what was done to a test, and not whatever is done to it later."""
-    return function_of(concern.test), concern.kind, concern.body * (concern.kind not in _LOSSES)
 
 
 def _shows(cells: Cells, tests: Collection[str]) -> str:
