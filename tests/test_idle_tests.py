@@ -16,8 +16,7 @@ def test_a_test_of_a_new_module_must_notice_its_emptying(project, module):
     id = project.started("--ac", "the median is the middle value")
     for idle in ("assert True", "median([1])", "assert callable(median)"):
         project.write({"stats.py": module, "tests/test_median.py": a_test(idle)})
-        if (module, idle) != (DECORATED, "assert callable(median)"):
-            assert "emptied" in project("submit", id, exit=1).about("proof.vacuous")
+        assert "emptied" in project("submit", id, exit=1).about("proof.vacuous")
     project.write({"tests/test_median.py": a_test("assert median([3, 1, 2]) == 2")})
     assert "emptied" in project("submit", id).data["criteria"][0]["strength"]
     assert project.read("stats.py") == module
@@ -25,8 +24,9 @@ def test_a_test_of_a_new_module_must_notice_its_emptying(project, module):
 
 def test_failing_for_want_of_a_new_name_is_not_failing(project):
     id = project.started("--ac", "the median is the middle value")
-    project.write({"calc.py": CALC + MEDIAN, "tests/test_median.py": a_test("calc.median([1])", imports="import calc")})
-    assert "proof.vacuous" in project("submit", id, exit=1).codes
+    for idle in ("calc.median([1])", "assert hasattr(calc, 'median')", "assert 'median' in dir(calc)"):
+        project.write({"calc.py": CALC + MEDIAN, "tests/test_median.py": a_test(idle, imports="import calc")})
+        assert "proof.vacuous" in project("submit", id, exit=1).codes
 
 
 def test_a_crash_that_is_mended_needs_no_assertion(make):
@@ -68,7 +68,9 @@ def test_strength_stops_at_its_budget(make):
     assert strength["not_run"] == strength["total"] - 1 > 0
 
 
-def test_a_test_of_old_behaviour_does_not_prove_a_new_function(project):
+def test_a_test_of_old_behaviour_does_not_prove_a_new_function(make):
+    helped = "import operator\n\n\ndef _plus(a, b):\n    return operator.add(a, b)\n\n\n"
+    project = make({"calc.py": helped + CALC.replace("a + b", "_plus(a, b)")})
     id = project.started("--ac", "the median is the middle value", "--ac", "(keep) sums are as they were")
     sums = "\n\ndef test_sum():\n    assert add(1, 1) == 2\n"
     tests = a_test("assert median([1]) == 1", imports="from calc import add, median") + sums

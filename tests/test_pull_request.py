@@ -183,3 +183,12 @@ def test_mending_what_the_branch_broke_waits_for_a_person(adopted):
     adopted("submit", id)
     assert "--reviewed" in adopted(*CHECK, exit=3).about("proof.vacuous")
     adopted(*CHECK, "--reviewed")
+
+
+def test_a_suite_that_is_left_out_is_named(branch):
+    branch.write(
+        {"pyproject.toml": "", "package.json": '{"scripts": {"test": "jest"}, "devDependencies": {"jest": "30"}}'}
+    )
+    branch.commit_all()
+    assert "npm test" in branch("check", "--base", "HEAD").about("tests.unrun")
+    assert "npm test" in branch("init", "--yes", "--host", "none").about("tests.unrun")

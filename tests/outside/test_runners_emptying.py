@@ -1,7 +1,7 @@
 """New code, renames and tests inside source files, with each real runner."""
 
 import pytest
-from runner_projects import ADDS, PROJECTS, ZERO, Check
+from runner_projects import ADDS, PROJECTS, ZERO, Check, manifest
 
 pytestmark = pytest.mark.outside
 
@@ -97,3 +97,32 @@ def test_a_go_package_that_only_moves_needs_no_review(folder):
     code = tiny.source() | tiny.tests("add", ADDS, ZERO)
     folder.write(dict.fromkeys(code) | {f"internal/calc/{name}": text for name, text in code.items()})
     assert folder("submit", "-m", "move").data["status"] == "done"
+
+
+def test_an_edited_go_function_is_put_back_though_the_imports_changed(folder):
+    tiny = PROJECTS["go"]
+    tiny.adopt(folder)
+    id = folder.started("--ac", "twice 2 is 4", "--ac", "(keep) one and one are two")
+    code = tiny.code.replace("calc\n", 'calc\n\nimport "math"\n', 1).replace("a + b", "int(math.Abs(float64(a + b)))")
+    folder.write({"calc.go": code + TWICE["go"]} | tiny.tests("twice", DOUBLES, Check("ones", "add(1, 1)", "2")))
+    assert "proof.vacuous" in folder("submit", id, "--proves", "AC1=TestOnes", "--proves", "AC2=TestOnes", exit=1).codes
+    folder("submit", id, "--proves", "AC1=TestDoubles", "--proves", "AC2=TestOnes")
+
+
+def test_installed_packages_do_where_no_registry_is_in_reach(folder):
+    tiny = PROJECTS["node"]
+    tiny = tiny._replace(
+        fixtures=manifest("node --test", dependencies={"unpublished": "1"}),
+        code="require('unpublished');\n" + tiny.code,
+    )
+    tiny.lay_out(folder)
+    folder.write({"node_modules/unpublished/index.js": ""})
+    folder.git("init", "-q")
+    folder.commit_all()
+    folder("init", "--yes", "--host", "none")
+    id = folder.started("--ac", "twice 2 is 4")
+    exists = tiny._replace(test=tiny.test.replace("calc.CALL, EXPECTED", "typeof calc.twice, 'function'"))
+    folder.write({"calc.js": tiny.code + TWICE["node"]} | exists.tests("twice", DOUBLES))
+    assert "proof.vacuous" in folder("submit", id, exit=1).codes
+    folder.write(tiny.tests("twice", DOUBLES))
+    folder("submit", id)

@@ -55,14 +55,28 @@ def with_old_functions(path: str, old: bytes | None, new: bytes) -> bytes:
     if not ((before := source.read(path, old)) and (after := source.read(path, new))):
         return new
     was, now = _by_unique_name(before), _by_unique_name(after)
-    edits = [
-        Edit(
-            routine.code[0].start_byte, routine.node.end_byte, before.text[twin.code[0].start_byte : twin.node.end_byte]
-        )
+    edited = [
+        (was[name], routine)
         for name, routine in now.items()
-        if (twin := was.get(name)) and before.fingerprint(twin.code) != after.fingerprint(routine.code)
+        if name in was and before.fingerprint(was[name].code) != after.fingerprint(routine.code)
     ]
-    return after.edited(edits)
+    edits = [Edit(routine.code[0].start_byte, routine.node.end_byte, _text(before, twin)) for twin, routine in edited]
+    needed = [_text(before, r) for name, r in was.items() if name not in now and r.node.parent == before.root]
+    if after.dialect.name == "python":
+        present = {node.text for node in after.root.children}
+        imports = (node.text or b"" for node in before.root.children if node.type.startswith("import_"))
+        needed += [text for text in imports if text not in present and b"*" not in text]
+    if after.dialect.name == "go":
+        # Go refuses an unused import, so the new version stays, under the blank name.
+        needed += [
+            _text(after, r).replace(f" {r.name}".encode() + b"(", b" _(", 1) for _, r in edited if r.head == r.node
+        ]
+    end = Edit(len(after.text), len(after.text), b"".join(b"\n\n" + text + b"\n" for text in needed))
+    return after.edited([*edits, end]) if edits else new
+
+
+def _text(parsed: Source, routine: Routine) -> bytes:
+    return parsed.text[routine.code[0].start_byte : routine.node.end_byte]
 
 
 def _by_unique_name(parsed: Source) -> dict[str, Routine]:

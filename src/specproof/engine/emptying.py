@@ -19,6 +19,11 @@ from specproof.model.results import Report, function_of
 
 _MOST_RUNS = 7
 _DATA = {"variable", "field"}
+_ONLY_EXISTS = re.compile(
+    r"""^(self\.assertTrue\()?(callable|hasattr)\([\w.'", ]+\)+$|\btypeof [\w.$]+[^\w(]+(to\w+\()?['"]function\b"""
+    r"|\b(function|method|class)_exists\(|\bto respond_to\b"
+)
+_LACKS_A_NAME = re.compile(r"NameError|ReferenceError|Call to undefined function")
 _Group = tuple[tuple[str, Body], ...]
 
 
@@ -35,10 +40,16 @@ class Emptying:
         added = {body.name for _, body in self._functions if body.is_new} | self._new_names
         return not added.isdisjoint(re.findall(r"[\w$]+[?!]?|[\w$]+", " ".join(lines)))
 
+    def adds_a_function_of(self, names: Collection[str]) -> bool:
+        return any(body.is_new and body.name in names for _, body in self._functions)
+
     def outcome(self, tests: Sequence[str]) -> WhenEmptied:
+        known = [self._bodies.read(function_of(test)) for test in tests]
+        # An emptied decorator would fail these, by taking the name away.
+        if all(each.assertions and all(map(_ONLY_EXISTS.search, each.assertions)) for each in known):
+            return "passes"
         found = self.beside_old_functions(tests) if self._has_edited_functions else "unknown"
         found = self._all_emptied(tests) if found == "unknown" else found
-        known = [self._bodies.read(function_of(test)) for test in tests]
         if found != "fails" and all(function.digest and not function.assertions for function in known):
             return "passes"
         return "unknown" if found == "passes" and any(map(self._may_check_the_rest, known)) else found
@@ -48,8 +59,12 @@ class Emptying:
         contents = {}
         for path, (old, new) in self._sources.items():
             restored = emptying.with_old_functions(path, old, new)
-            contents[path] = emptying.emptied(path, restored, emptying.changed_functions(path, old, restored))
-        return _verdict(self._run(contents), tests)
+            added = [body for body in emptying.changed_functions(path, old, restored) if body.name != "_"]
+            contents[path] = emptying.emptied(path, restored, added)
+        report = self._run(contents)
+        # An old function may lack something that the change took away.
+        is_misfit = any(_LACKS_A_NAME.search(result.cause + result.detail) for result in report.failures().values())
+        return "unknown" if is_misfit else _verdict(report, tests)
 
     def _all_emptied(self, tests: Sequence[str]) -> WhenEmptied:
         groups, is_whole = [self._functions] * bool(self._functions), bool(self._functions)
@@ -119,8 +134,7 @@ class Emptying:
         names = set()
         for path, (old, _) in self._sources.items():
             names |= set(re.findall(r"\w+", path.rpartition(".")[0])[-2:]) if old is None else set()
-        before = b"\n".join(old or b"" for old, _ in self._sources.values()).decode("utf-8", "replace")
-        return (names | self._touched.keys()) - set(re.findall(r"\w+", before))
+        return names | (self._touched.keys() & self._sides.new_words)
 
 
 def _verdict(report: Report, tests: Sequence[str]) -> WhenEmptied:

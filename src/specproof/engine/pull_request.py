@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from specproof.engine import checks, criteria, overview, settings, strength, verify
+from specproof.engine import checks, criteria, overview, settings, strength, unrun, verify
 from specproof.engine.base import Base
 from specproof.engine.bench import Bench
 from specproof.engine.branch_records import BranchRecords, Claimed
@@ -73,6 +73,7 @@ def _check(
         review = _Review(bench, origin)
         review.run()
         gates, warnings = review.gates, [warning for gate in review.gates.values() for warning in gate.warnings]
+        warnings += [] if project.is_set_up or given else unrun.left_out(project, bench.config, checkout.source)
         if is_reviewed:
             warnings += [problem for gate in gates.values() for problem in gate.problems if problem.needs_person]
             gates = {n: g._replace(problems=[p for p in g.problems if not p.needs_person]) for n, g in gates.items()}

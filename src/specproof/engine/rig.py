@@ -5,8 +5,9 @@ is laid out in a workspace.
 """
 
 import shlex
+import shutil
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ from specproof.model.scope import matches_any
 from specproof.model.test_files import is_test_module
 from specproof.store.objects import EMPTY
 from specproof.store.workspace import Workspace
+from specproof.system import files
 from specproof.toolchains import detect, runner
 from specproof.toolchains.runner import Place, Ran
 from specproof.toolchains.toolchain import Toolchain
@@ -48,7 +50,6 @@ class Rig:
         self.bench, self.name, self.part = bench, name, bench.parts[name]
         self._project = bench.project
         self.inputs = Inputs(bench.project.trees, bench.cache, bench.parts, name, is_strict=not bench.trusts_stored)
-        self._seconds: dict[frozenset[str] | None, float] = {}
         self.expects_reports = True
         """Looking for JUnit reports walks the whole tree, which is wasted on a command known to write none."""
         self.selection: set[str] | None = None
@@ -72,7 +73,7 @@ class Rig:
         """The tests near a change are known only as pytest's files, and a later step could fail unseen."""
         words = shell_text.words(self.toolchain.command)
         is_plain = {"&&", ";", "|", "\n"}.isdisjoint(words) and any(word.endswith("pytest") for word in words)
-        return is_plain and float(self.bench.cache.get(self._duration_key) or 0) > self.bench.config.test.slow
+        return is_plain and self._seconds(None) > self.bench.config.test.slow
 
     def own(self, paths: Collection[str]) -> Collection[str]:
         return paths if len(self.bench.parts) == 1 else list(filter(self.inputs.owns, paths))
@@ -102,7 +103,7 @@ class Rig:
 
     def try_out(self, tree: str, label: str, only: Collection[str] | None) -> Report:
         """For code that was spoiled on purpose: it may well hang, and its result is not worth keeping."""
-        usual = self._seconds.get(None if only is None else frozenset(only), self.bench.timeout)
+        usual = self._seconds(only) or self._seconds(None) or self.bench.timeout
         timeout = min(self.bench.timeout, _PATIENCE * (usual + 2))
         return self._in_place(tree, "workspace", lambda place: self._tests(place, tree, label, only, timeout))
 
@@ -161,20 +162,39 @@ class Rig:
         is_ready = workspace.is_set_up_for(self.name, key)
         place = self.toolchain.in_workspace(workspace, renew=not is_ready)
         if not is_ready and (workspace.root / self.part.root).is_dir():
-            if setup and (done := self._command(place, setup, f"Setting up: {setup}")).exit_code:
+            done = self._command(place, setup, f"Setting up: {setup}") if setup else Report("nothing")
+            if done.exit_code and not self._borrow_packages(workspace, manifests):
                 said = f"the set-up command `{setup}` failed:\n{done.output}"
                 raise SetupFailed(Report("nothing", exit_code=done.exit_code, trouble="incomplete", output=said))
             workspace.note_set_up(self.name, key)
         return place
+
+    def _borrow_packages(self, workspace: Workspace, manifests: Mapping[str, str]) -> bool:
+        """With no registry in reach, the checkout's own Node packages do for a tree that asks for the same."""
+        root, recorded = self._project.layout.root, self.bench.recorded
+        is_same = all(path in recorded and recorded[path].blob == blob for path, blob in manifests.items())
+        if not (is_same and detect.ONLY_INSTALLS_NODE.fullmatch(self.part.setup)):
+            return False
+        folders = (
+            path.removesuffix("package.json") + "node_modules" for path in manifests if path.endswith("package.json")
+        )
+        installed = [folder for folder in folders if (root / folder).is_dir()]
+        for folder in installed:
+            files.remove_tree(workspace.root / folder)
+            shutil.copytree(root / folder, workspace.root / folder, symlinks=True)
+        return bool(installed)
 
     @cached_property
     def _conditions(self) -> str:
         """All that a result depends on besides the tree and the command."""
         return digest(self.part.root, self.part.setup, self.toolchain.fingerprint, self.bench.conditions)
 
-    @property
-    def _duration_key(self) -> str:
-        return f"seconds:{digest(self.part.root, self.toolchain.command)}"
+    def _seconds(self, only: Collection[str] | None) -> float:
+        """How long such a run took last time, or 0."""
+        return float(self.bench.cache.get(self._duration_key(only)) or 0)
+
+    def _duration_key(self, only: Collection[str] | None) -> str:
+        return f"seconds:{digest(self.part.root, self.toolchain.command, only and sorted(only))}"
 
     def _test_run(self, tree: str, only: Collection[str] | None) -> Run:
         return Run(self.inputs.standing_for(tree, "tests"), self.toolchain.command, self._conditions, only)
@@ -228,10 +248,9 @@ class Rig:
             place, self.toolchain.command, timeout, only, progress, may_write_junit=self.expects_reports
         )
         report = ran.report
-        if not (report.trouble or report.failures()):
-            self._seconds[None if only is None else frozenset(only)] = time.monotonic() - started
-        if only is None and report.source == "pytest" and report.tests:
-            self.bench.cache.put(self._duration_key, str(time.monotonic() - started).encode())
+        # Code that does not load says nothing of how long its tests take.
+        if report.tests and tree in self.bench.judged:
+            self.bench.cache.put(self._duration_key(only), str(time.monotonic() - started).encode())
         self._project.snapshots.remember_reports([path.relative_to(place.root).as_posix() for path in ran.report_files])
         if ran.foreign:
             message = f"the tests imported the project from somewhere else: {listing(sorted(ran.foreign), 3)}"

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from specproof.engine import check_records, checks, install, overview, settings
+from specproof.engine import check_records, checks, install, overview, settings, unrun
 from specproof.engine.bench import Bench
 from specproof.engine.project import Listener, Project
 from specproof.model import source_files
@@ -86,6 +86,7 @@ def init(
         if is_first and checks.configured(config, checks.AT_LANDING):
             bench = Bench(project, config, timeout=min(config.test.timeout, FIRST_RUN_SECONDS))
             warnings += check_records.record_backlog(bench)
+        warnings += unrun.left_out(project, config, checkout.source) if test is None else []
     if hosts:
         installed = install.install(project, hosts)
         warnings += [*installed.problems, *installed.warnings]

@@ -1,7 +1,9 @@
 """Parting a change into its tests and its code, to give each the other's old form."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from specproof.codemap import python_tests
 from specproof.engine.rig import Rig
@@ -12,6 +14,7 @@ from specproof.model.test_files import TestFiles, is_test_module
 from specproof.store.objects import LINK, Entry
 
 _Pair = tuple[Entry | None, Entry | None]
+_WORD = re.compile(rb"\w+")
 _HOLDS_TESTS = {"Rust": b"test", "TypeScript": b"import.meta.vitest", "JavaScript": b"import.meta.vitest"}
 
 
@@ -62,6 +65,13 @@ class Sides:
         return {
             after.blob for path, (before, after) in self._code.items() if after and not before and path in self.tests
         }
+
+    @cached_property
+    def new_words(self) -> set[str]:
+        """Those that the changed sources did not hold before."""
+        texts = self.sources().values()
+        before = {word for old, _ in texts for word in _WORD.findall(old or b"")}
+        return {word.decode() for _, new in texts for word in _WORD.findall(new) if word not in before}
 
     def extended(self, baseline: Report) -> set[str]:
         """The Python test modules that only gained tests, and so hold their old tests as they were."""

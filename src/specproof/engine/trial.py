@@ -129,7 +129,11 @@ class Trial:
             return True
         said = on_old.output if test in on_old.whole_suites else result.detail
         complaints = [line for line in said.splitlines() if _NO_SUCH_NAME.search(line)]
-        return bool(complaints) and self.emptying.is_about_new_code(complaints)
+        if complaints and self.emptying.is_about_new_code(complaints):
+            return True
+        # A test that asks whether a name exists fails by a plain assertion.
+        words = self.bodies.read(function_of(test)).words & self.sides.new_words
+        return bool(words) and self.emptying.adds_a_function_of(words)
 
     @cached_property
     def emptying(self) -> "Emptying":

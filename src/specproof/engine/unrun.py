@@ -1,17 +1,19 @@
-"""Noticing tests that a change brings and no approved command runs."""
+"""Noticing tests that no approved command runs."""
 
 import shlex
 from collections.abc import Sequence
 
 from specproof.engine.bench import Bench
+from specproof.engine.project import Project
+from specproof.model.config import Config
 from specproof.model.problems import Problem
 from specproof.model.results import Report
-from specproof.toolchains.detect import MANIFEST
+from specproof.toolchains import detect
 
 
 def warnings(bench: Bench, files: Sequence[str], new: str, report: Report) -> list[Problem]:
     """Components are detected at `init`. A manifest that comes later may mean another, or a project's first tests."""
-    if not (folders := {path[: path.rfind("/") + 1] for path in files if MANIFEST.search(path)}):
+    if not (folders := {path[: path.rfind("/") + 1] for path in files if detect.MANIFEST.search(path)}):
         return []
     from specproof.engine import setup
 
@@ -26,3 +28,18 @@ def warnings(bench: Bench, files: Sequence[str], new: str, report: Report) -> li
             step = shlex.join(["specproof", "config", *(f"{each}={found[each]}" for each in keys if each in found)])
             problems.append(Problem("tests.unrun", f"no command runs the tests of {root or 'this project'}", step))
     return problems
+
+
+def left_out(project: Project, config: Config, tree: str) -> list[Problem]:
+    listed, objects = project.trees.files(tree), project.trees.objects
+    command = detect.left_out(listed, lambda path: objects.read(listed[path].blob), project.layout.root)
+    if not command or any(part.test == command for part in config.parts().values()):
+        return []
+    message = f"`{command}` is not run, since its packages are not installed"
+    return [
+        Problem(
+            "tests.unrun",
+            message,
+            "if its tests count, install them" + ", then: specproof init --force" * project.is_set_up,
+        )
+    ]

@@ -22,6 +22,7 @@ MANIFEST = re.compile(
     r"|Gemfile|gems\.rb|composer\.json|pubspec(_overrides)?\.yaml|Package\.swift|build\.(mill|sc))$"
     r"|\.(csproj|slnx?|gemspec|sbt)$"
 )
+ONLY_INSTALLS_NODE = re.compile(r"(npm|pnpm|yarn|bun) (ci|install)( --[\w-]+)*")
 # Settings, and code that a build step generates inside a package.
 _WORTH_COPYING = re.compile(r"(^|/)\.env(\.[\w.-]+)?$|(^|/)(_?version|local_settings)\.py$|\.(so|pyd|mo)$")
 
@@ -34,6 +35,14 @@ def settings(paths: Collection[str], read: Callable[[str], bytes], root: Path, *
     from specproof.toolchains import clues, components
 
     return components.settings(clues.Tree(paths, read, root), test)
+
+
+def left_out(paths: Collection[str], read: Callable[[str], bytes], root: Path) -> str:
+    """The root's Node test command, if its packages are not installed."""
+    from specproof.toolchains import clues
+
+    folder = clues.Folder(clues.Tree(paths, read, root), "", "node")
+    return folder.command("test") if "package.json" in paths and folder.is_dormant() else ""
 
 
 def is_lock_file(path: str) -> bool:
