@@ -27,11 +27,6 @@ class Versions:
         return _by_id(self.latest.proves)
 
     @cached_property
-    def retired(self) -> set[str]:
-        """The ids of criteria that an amendment removed."""
-        return self.ever_approved - self.wording.keys()
-
-    @cached_property
     def ever_approved(self) -> set[str]:
         return {criterion_id(key) for approval in self.approvals for key in approval.proves}
 
