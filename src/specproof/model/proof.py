@@ -199,7 +199,7 @@ def _faults(name: str, criterion: Criterion, tests: list[str], cells: Cells) -> 
         return [unsteady(name, flaky)]
     if criterion.kind == "keep":
         if broken := [test for test in tests if not cells.keeps(test)]:
-            why = f"it keeps old behaviour, but {listing(broken)} does not pass, or cannot run, on the old code"
+            why = f"it keeps old behaviour, but {listing(broken)} does not pass on the old code, or cannot run there"
             return [_missing(name, why, "link a test that passes on the old code too")]
     elif not any(cells.shows_change(test) for test in tests):
         return [_vacuous(name, tests)]
