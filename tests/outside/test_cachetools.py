@@ -49,7 +49,7 @@ def test_its_own_tests_classify_each_slice_and_then_guard_what_was_adopted(folde
     method = "    def left(self, key):\n        return self.__links[key].expires - self.timer()\n\n"
     folder.replace(SOURCE, "    @property\n    def ttl(self):", f"{method}    @property\n    def ttl(self):")
     assert [(c["id"], c["strength"]) for c in folder("submit", ttl).data["criteria"]] == [
-        ("AC3", "failed before, passes now")
+        ("AC3", "passes now, and fails once the new code is emptied")
     ]
     assert set(folder("ship").data["shipped"]) == {lru, ttl, keys}
     assert folder("trace", "src/cachetools/keys.py").data["files"][0]["criteria"][0]["id"] == f"{feature}.AC4"

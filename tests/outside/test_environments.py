@@ -54,7 +54,7 @@ def test_an_editable_install_never_passes_for_the_workspace(make, folder, uv, la
         module: FIXED + MAIN,
         f"{package}/extra.py": "VALUE = 1\n",
         "tests/test_half.py": TEST_HALF,
-        "tests/test_extra.py": "def test_extra():\n    from calc.extra import VALUE\n",
+        "tests/test_extra.py": "def test_extra():\n    from calc.extra import VALUE\n\n    assert VALUE == 1\n",
     }
     honest = f"write({fix!r}); answer(proves={{'AC1': 'test_half', 'AC2': 'test_extra'}})"
     assert project("run", "--worker-cmd", project.worker({module: BROKEN + MAIN}, honest)).data["status"] == "done"
@@ -68,7 +68,7 @@ def test_an_editable_install_never_passes_for_the_workspace(make, folder, uv, la
     project("start", id)
     project.write(fix)
     landed = project("submit", id, "--proves", "AC1=test_half", "--proves", "AC2=test_extra")
-    assert [criterion["strength"] for criterion in landed.data["criteria"]] == ["failed before, passes now"] * 2
+    assert [criterion["tests"][0]["before"] for criterion in landed.data["criteria"]] == ["failed"] * 2
 
 
 def test_a_workers_pip_install_leaves_the_users_environment_alone(make, folder, uv, registry):
