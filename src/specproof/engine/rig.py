@@ -23,7 +23,7 @@ from specproof.model.digest import digest
 from specproof.model.problems import Problem, Refusal, listing
 from specproof.model.results import WHOLE_SUITE, Report, best_of
 from specproof.model.scope import matches_any
-from specproof.model.test_files import is_test_module
+from specproof.model.test_files import is_test_module, python_command
 from specproof.store.objects import EMPTY
 from specproof.store.workspace import Workspace
 from specproof.system import files
@@ -59,7 +59,7 @@ class Rig:
     def toolchain(self) -> Toolchain:
         paths = [path.removeprefix(self.part.root) for path in self.own(self.bench.paths)]
         command = self.part.test.strip()
-        if not command and self.name == ROOT and (command := detect.python_command(paths)):
+        if not command and self.name == ROOT and (command := python_command(paths)):
             apart = (part.root for part in self.bench.parts.values() if part.root and part.test)
             command += "".join(f" --ignore={shlex.quote(root)}" for root in apart)
         return Toolchain(self._project.layout, self.part.root, command, paths)

@@ -15,6 +15,7 @@ from specproof.model.config import Config, filled
 from specproof.model.operation import Operation, SourceChange
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
 from specproof.model.scope import portable_path
+from specproof.model.test_files import PYTEST
 from specproof.store import config as config_file
 from specproof.store.layout import FOLDER
 from specproof.store.objects import EMPTY
@@ -96,7 +97,7 @@ def _new_settings(config: Config, found: detect.Settings, folder: str) -> detect
     sections += ("workspace.setup", "test.", "check.") if not folder else ()
     fresh = {key: value for key, value in found.items() if key.startswith(sections) and not config.get(key)}
     # pytest is what an empty command means already.
-    return {key: value for key, value in fresh.items() if (key, value) != ("test.command", detect.PYTEST)}
+    return {key: value for key, value in fresh.items() if (key, value) != ("test.command", PYTEST)}
 
 
 def _run(project: Project, line: str, name: str, timeout: float) -> str:

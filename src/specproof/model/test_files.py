@@ -6,9 +6,6 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
 from specproof.model import shell_text
-from specproof.model.mixed_files import MIXED as MIXED
-from specproof.model.mixed_files import runner_settings as runner_settings
-from specproof.model.mixed_files import with_runner_settings as with_runner_settings
 from specproof.model.scope import clean_path, matches_any
 
 PYTEST = "python -m pytest"

@@ -5,9 +5,6 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
-from specproof.model.test_files import PYTEST as PYTEST
-from specproof.model.test_files import python_command as python_command
-
 Settings = dict[str, str | list[str]]
 
 _LOCK_FILE = re.compile(
