@@ -12,6 +12,7 @@ from specproof.model.config import ROOT, Config
 from specproof.model.digest import digest
 from specproof.model.results import Report, merged
 from specproof.model.roster import Roster, RosterChange
+from specproof.model.scope import matches_any
 from specproof.store.attempts import Attempts
 from specproof.store.cache import Cache
 from specproof.store.snapshots import Snapshot
@@ -95,6 +96,10 @@ class Bench:
         """For whatever may use every component."""
         root, *_ = [rig.set_up(workspace, tree) for rig in self.rigs.values()]
         return root
+
+    def uncopied(self) -> list[str]:
+        """The checkout's ignored files that a workspace lacks."""
+        return [path for path in self.project.snapshots.ignored() if not matches_any(path.rstrip("/"), self.copies)]
 
     def bodies(self, tree: str, report: Report) -> Bodies:
         return Bodies(self.project.trees, tree, report)

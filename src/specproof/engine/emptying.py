@@ -55,16 +55,20 @@ class Emptying:
         return "unknown" if found == "passes" and any(map(self._may_check_the_rest, known)) else found
 
     def beside_old_functions(self, tests: Sequence[str]) -> WhenEmptied:
+        report = self._run_beside_old_functions
+        # An old function may lack something that the change took away.
+        is_misfit = any(_LACKS_A_NAME.search(result.cause + result.detail) for result in report.failures().values())
+        return "unknown" if is_misfit else _verdict(report, tests)
+
+    @cached_property
+    def _run_beside_old_functions(self) -> Report:
         """The nearest to the old code that may load. Emptied, an old function fails a test of what it always did."""
         contents = {}
         for path, (old, new) in self._sources.items():
             restored = emptying.with_old_functions(path, old, new)
             added = [body for body in emptying.changed_functions(path, old, restored) if body.name != "_"]
             contents[path] = emptying.emptied(path, restored, added)
-        report = self._run(contents)
-        # An old function may lack something that the change took away.
-        is_misfit = any(_LACKS_A_NAME.search(result.cause + result.detail) for result in report.failures().values())
-        return "unknown" if is_misfit else _verdict(report, tests)
+        return self._run(contents)
 
     def _all_emptied(self, tests: Sequence[str]) -> WhenEmptied:
         groups, is_whole = [self._functions] * bool(self._functions), bool(self._functions)

@@ -11,7 +11,6 @@ from specproof.model.findings import Diagnostic, Tolerated
 from specproof.model.gate import Gate
 from specproof.model.problems import Problem, count, listing
 from specproof.model.results import Report
-from specproof.model.scope import matches_any
 from specproof.store.objects import Entry
 from specproof.toolchains.detect import as_patterns
 
@@ -94,10 +93,7 @@ class NewErrors:
         copy, reference = command.run(source, "workspace", "none"), command.run(source, "checkout", "none")
         if not self._differ(reference, copy, is_checkout_judged=not report.in_workspace):
             return None
-        bench = self._bench
-        ignored = [
-            path for path in bench.project.snapshots.ignored() if not matches_any(path.rstrip("/"), bench.copies)
-        ]
+        ignored = self._bench.uncopied()
         mend = "specproof config workspace.setup=COMMAND"
         mend += f", or: specproof config workspace.copy+={','.join(as_patterns(ignored)[:10])}" * bool(ignored)
         message = (

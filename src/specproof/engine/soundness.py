@@ -11,7 +11,6 @@ from specproof.engine.rig import Rig
 from specproof.model.problems import Problem, Refusal, listing
 from specproof.model.regression import failure_details
 from specproof.model.results import FAILING, WHOLE_SUITE, Report, file_of, function_of
-from specproof.model.scope import matches_any
 from specproof.toolchains.detect import as_patterns
 
 
@@ -63,7 +62,7 @@ def broken(bench: Bench, tests: list[str], copy: Report) -> Refusal:
     if copy.source == "nothing":
         return setup_failed(copy)
     detail = failure_details(copy, tests[:1]) if tests != [WHOLE_SUITE] else copy.output
-    ignored = [path for path in bench.project.snapshots.ignored() if not matches_any(path.rstrip("/"), bench.copies)]
+    ignored = bench.uncopied()
     named = [path for path in ignored if path.rstrip("/").rpartition("/")[2] in detail]
     if suspects := as_patterns(named or ignored):
         mend = f"specproof config workspace.copy+={','.join(suspects[:10])}"
