@@ -4,8 +4,9 @@ import signal
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
-from scratch import BROKEN, CALC, FIXED, TEST_ADD, TEST_HALF, THE_FIX, is_alive, wait_for
+from scratch import CALC, FIXED, TEST_ADD, TEST_HALF, THE_FIX, is_alive, wait_for
 
 OWN_FILE = "write({TICKET + '.txt': 'x'})"
 
@@ -39,7 +40,7 @@ def test_a_repair_sees_the_failing_assertion_and_its_own_edits(project):
 def test_a_ticket_is_blocked_after_one_try_and_two_repairs_and_its_work_is_kept(project):
     id, after = project.new(), project.new("After")
     project("set", after, f"deps={id}")
-    worker = project.worker({"calc.py": BROKEN})
+    worker = project.worker(*({"calc.py": CALC.replace("a + b", wrong)} for wrong in ("a * b", "a + 7", "a - b")))
     blocked = project("run", "--worker-cmd", worker, exit=1)
     assert {"tests.failing", "ticket.blocked"} <= blocked.codes
     assert (len(project.calls()), project.status(id), project.read("calc.py")) == (3, "blocked", CALC)
@@ -216,8 +217,11 @@ def test_a_killed_run_resumes_without_redoing_finished_tickets(plain, workspace_
     with plain.spawn("run", "--worker-cmd", plain.worker(stall)) as runner:
         wait_for(lambda: pid_file.exists() and pid_file.read_text())
         assert "ticket.claimed" in plain("release", ids[2], exit=1).codes
+        [supervisor] = psutil.Process(runner.pid).children()
         runner.kill()
-    if not workspace_survives:
+    if workspace_survives:
+        supervisor.kill()
+    else:
         plain.must("rm", "-rf", plain.calls()[-1]["cwd"])
     assert plain("status").next == "specproof run"
 

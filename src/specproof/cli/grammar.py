@@ -34,3 +34,10 @@ def positive(text: str) -> int:
     if not (text.isdecimal() and 0 < int(text[:12]) < 10**9):
         raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 up")
     return int(text)
+
+
+WORKER = (
+    one("--worker", metavar="NAME", help="claude, codex, gemini, opencode or acp"),
+    one("--worker-cmd", metavar="CMD", help="any program; it gets the packet on standard input"),
+)
+JOBS = one("-j", "--jobs", metavar="N", type=positive, default=0, help="how many workers run at once")

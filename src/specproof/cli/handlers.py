@@ -154,21 +154,15 @@ def submit(session: Session, arguments: Namespace) -> Outcome:
 def run(session: Session, arguments: Namespace) -> Outcome:
     from specproof.engine.run import run
 
-    worker = _worker(arguments, "run")
-    return run(session.project(with_progress=True), arguments.id, **worker)
+    options = {name: getattr(arguments, name) for name in ("worker", "worker_cmd", "jobs", "dry_run")}
+    return run(session.project(with_progress=True), arguments.id, **options)
 
 
 def fix(session: Session, arguments: Namespace) -> Outcome:
     from specproof.engine.fix import fix
 
-    proves, worker = _links(arguments.proves, "fix"), _worker(arguments, "fix")
+    proves, worker = _links(arguments.proves, "fix"), {"worker": arguments.worker, "worker_cmd": arguments.worker_cmd}
     return fix(session.project(with_progress=True), arguments.id, message=arguments.message, proves=proves, **worker)
-
-
-def _worker(arguments: Namespace, command: str) -> dict[str, str]:
-    if arguments.worker and arguments.worker_cmd:
-        raise refuse("usage", "give --worker or --worker-cmd, not both", f"specproof {command} --help")
-    return {"worker": arguments.worker, "worker_cmd": arguments.worker_cmd}
 
 
 def check(session: Session, arguments: Namespace) -> Outcome:

@@ -3,8 +3,16 @@
 import argparse
 from typing import Any, NoReturn
 
-from specproof.cli import handlers, map_commands, survey_commands
-from specproof.cli.grammar import Argument, Command, many, one, positive, switch
+from specproof.cli import (
+    auto_commands,
+    handlers,
+    map_commands,
+    review_commands,
+    role_commands,
+    run_commands,
+    survey_commands,
+)
+from specproof.cli.grammar import JOBS, WORKER, Argument, Command, many, one, positive, switch
 from specproof.model.card import DIMENSIONS, STATUSES, TYPES
 from specproof.model.problems import refuse
 
@@ -30,10 +38,6 @@ _REASON = one("-m", "--reason", metavar="TEXT", help="why; kept in the ticket's 
 
 _GLOBAL = Argument(("--global",), {"dest": "everywhere", "action": "store_true", "help": "for all your projects"})
 _YES = switch("-y", "--yes", help="do not ask")
-_WORKER = (
-    one("--worker", metavar="NAME", help="claude"),
-    one("--worker-cmd", metavar="CMD", help="any program; it gets the packet on standard input"),
-)
 _PROVES = many("--proves", "AC1=TEST", "link a test, by its id or any part that matches one test")
 _DRY_RUN = switch("--dry-run", help="list what would change")
 _FORCE = switch("--force", help="also where you have edited our files")
@@ -86,14 +90,18 @@ COMMANDS = {
     )),
     "run": Command("Work", "have an agent build everything that is ready; again to resume", handlers.run, "run", (
         _MAYBE_ID,
-        *_WORKER,
+        *WORKER,
+        JOBS,
+        switch("--dry-run", help="show the waves, and start nothing"),
     )),
     "fix": Command("Work", "submit your own edit; an agent mends what is refused", handlers.fix, "submit", (
         _MAYBE_ID,
         one("-m", "--message", metavar="TEXT", help="what the edit is meant to do"),
         _PROVES,
-        *_WORKER,
+        *WORKER,
     )),
+    **auto_commands.COMMANDS,
+    **review_commands.COMMANDS,
     "check": Command("Work", "check the graph, the tests and the gates; changes nothing", handlers.check, "check", (
         one("--base", metavar="REF", help="judge all that differs from this branch; needs no init"),
         switch("--ci", help="trust no stored evidence; on GitHub, write a summary and annotations"),
@@ -110,6 +118,7 @@ COMMANDS = {
         switch("--push", help="push it; from the default branch, to a new one"),
         switch("--pr", help="push it, and open a pull request with gh"),
     )),
+    **run_commands.COMMANDS,
     "plan": Command("Plan", "a feature's slices and the work left; create or review them", handlers.plan, "plan", (
         _MAYBE_ID,
         one("--from", dest="outline", metavar="FILE", help="an outline with a heading per slice; - is standard input"),
@@ -125,6 +134,7 @@ COMMANDS = {
         one("--steps", metavar="FILE", help="numbered steps, each with `Check: ...`; - is standard input"),
     )),
     "architecture": Command("Plan", "validate the architecture, and list it", handlers.architecture, "architecture"),
+    **role_commands.COMMANDS,
     "scaffold": Command("Plan", "show a framework's initializer, then run it", handlers.scaffold, "scaffold", (
         one("name", metavar="NAME", nargs="?", help="leave it out for the list"),
         one("--command", metavar="CMD", help="another initializer, which must fill the current folder"),

@@ -1,95 +1,45 @@
-"""One try of a headless worker: lay out its folder, give it the packet, and read back what it did."""
+"""One try at a ticket: lay out its folder and start the worker, and later read back what it did."""
 
-import os
-import time
-from pathlib import Path
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from specproof.engine import packet, soundness
+from specproof.engine import casting, merging, packet, pool, soundness
 from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.engine.rig import SetupFailed
 from specproof.model import regression
-from specproof.model.card import IN_PLACE
-from specproof.model.claim import Answer, Claim
+from specproof.model.agent import Agent
+from specproof.model.claim import Answer, Claim, Underway
 from specproof.model.config import ROOT, Config
 from specproof.model.problems import Malformed, Problem, Refusal, listing
 from specproof.model.results import Report, merged
 from specproof.model.test_files import is_test_module
-from specproof.store import claims, documents
+from specproof.model.usage import Budget
+from specproof.store import claims, documents, roles
 from specproof.store.layout import CONFIG, FOLDER
 from specproof.store.objects import EMPTY
 from specproof.store.workspace import Workspace
-from specproof.system import files, processes
-from specproof.workers.contract import Assignment, Ending, Worker
+from specproof.system import files, processes, user
+from specproof.workers.contract import Ending
+from specproof.workers.supervision import Attempt
+from specproof.workers.supervisor import MAX_RESULT_BYTES
 
-MAX_RESULT_BYTES = 1024 * 1024
 _SAMPLED_FILES = 3
+_DIAGNOSIS_LENGTH = 4000
 
 
-def work(project: Project, config: Config, claim: Claim, worker: Worker, workspace: Workspace) -> Claim:
-    """Returns the claim with the work handed in. A host error raises, and spends no try."""
-    id, trees = claim.terms.ticket, project.trees
-    assignment, before, intent = _hand_out(project, config, claim, workspace)
-    ending = worker.work(assignment)
-    whole, around = workspace.capture()
-    # A workspace that vanished holds no work; it did not delete the project.
-    source = project.snapshots.split(whole).source if whole != EMPTY else claim.work or claim.origin.tree
-    trees.keep(source)
-    files.write(assignment.log.with_name("change.patch"), trees.patch(claim.origin.tree, source))
-    _report_outside_edits(project, before)
-    is_idle = source == (claim.work or claim.origin.tree) and not assignment.result.exists()
-    claim = replace(claim, work=source, usage=claim.usage + ending.usage)
-    if ending.how == "host error" or (is_idle and ending.host_error_if_idle):
-        claims.save(project.layout, id, claim)
-        said = ending.said if ending.how == "host error" else ending.host_error_if_idle
-        message = f"the run is paused and no try was spent, because {worker.name} could not work"
-        raise Refusal(
-            Problem("worker.paused", message, "when that is mended, run again to resume: specproof run", said, True)
-        )
-    answer, problems = _read_answer(assignment.result, ending)
-    problems += _ending_problems(ending, config)
-    if whole != EMPTY:
-        claim = replace(claim, ignored=tuple(workspace.ignored()[:10]))
-        problems += _tampering([f"{FOLDER}/{p}" for p in trees.changes(intent, trees.subtree(whole, FOLDER))], around)
-    return claim.handed_in(source, answer, tuple(problems))
-
-
-def rescue(project: Project, workspace: Workspace) -> None:
-    """Saves what a worker had done when its run was killed, and frees the workspace."""
-    id = workspace.ticket
-    if not id:
-        return
-    processes.end_leftovers(workspace.home)
-    claim = claims.load(project.layout, id)
-    whole, _ = workspace.capture()
-    if claim and claim.state == "out" and claim.worker != IN_PLACE and whole != EMPTY:
-        source = project.snapshots.split(whole).source
-        project.trees.keep(source)
-        claims.save(project.layout, id, replace(claim, work=source))
-    vacate(project, workspace)
-
-
-def vacate(project: Project, workspace: Workspace) -> None:
-    if id := workspace.ticket:
-        attic = _unused(folder_of(project, id), "left-behind")
-        if moved := workspace.vacate(attic):
-            message = f"{id}'s worker also left {listing(moved, 5)}, which did not land"
-            project.warnings.append(Problem("workspace.kept", message, f"find it in {attic}"))
-
-
-def folder_of(project: Project, id: str) -> Path:
-    return project.layout.local / "runs" / id
-
-
-def _hand_out(project: Project, config: Config, claim: Claim, workspace: Workspace) -> tuple[Assignment, str, str]:
-    id, trees = claim.terms.ticket, project.trees
-    start = claim.work or claim.origin.tree
-    bench, baseline = _preflight(project, config, start)
-    intent = trees.subtree(bench.checkout.whole, FOLDER)
-    vacate(project, workspace)
-    laid_out, committed = (trees.with_subtree(tree, FOLDER, intent) for tree in (start, claim.origin.tree))
+def hand_out(
+    project: Project, config: Config, claim: Claim, agent: Agent, workspace: Workspace, budget: Budget
+) -> tuple[Claim, Attempt]:
+    id, trees, board = claim.terms.ticket, project.trees, project.board()
+    with project.verifying():
+        checkout, operation = project.snapshots.take(), project.journal.latest()
+        claim, moved = merging.up_to_date(project, claim, checkout.source)
+        bench = Bench(project, config, checkout, claim.latest_tree)
+        baseline = _preflight(bench)
+    intent = trees.subtree(checkout.whole, FOLDER)
+    laid_out, committed = (trees.with_subtree(tree, FOLDER, intent) for tree in (claim.latest_tree, claim.origin.tree))
     bench.lay_out(workspace, laid_out, ticket=id, committed=committed)
     try:
         place = bench.set_up(workspace, laid_out)
@@ -98,85 +48,135 @@ def _hand_out(project: Project, config: Config, claim: Claim, workspace: Workspa
             raise soundness.setup_failed(failure.report) from None
         # The last try broke the set-up, and this one is to mend it.
         place = bench.rigs[ROOT].toolchain.in_workspace(workspace, renew=False)
-    result = workspace.home / "exchange" / "result.json"
-    files.remove_tree(result.parent)
-    result.parent.mkdir()
-    folder = _unused(folder_of(project, id), "try")
-    text = packet.for_worker(
-        project,
-        project.board(),
-        config,
-        config.test_commands(bench.rigs[ROOT].toolchain.command),
-        claim,
-        [] if claim.by_hand else list(baseline.failures()),
-        result,
+    if is_diagnosis := config.run.diagnose == "on" and claim.wants_diagnosis:
+        role = roles.named(project.layout, "bug-analyzer")
+        agent = casting.in_role(config, agent, role._replace(model="fast", thinking="", tools=("read",)))
+        text = packet.for_diagnosis(project, board, config, claim, role)
+    else:
+        agent = casting.for_ticket(project, board, config, agent, claim)
+        command = config.test_commands(bench.rigs[ROOT].toolchain.command)
+        failing = [] if claim.by_hand else list(baseline.failures())
+        result = pool.result_file(workspace)
+        text = packet.for_worker(project, board, config, command, claim, failing, result, list(_news(claim, moved)))
+    attempt = Attempt(pool.unused(pool.folder_of(project, id), "diagnosis" if is_diagnosis else "try"))
+    pool.prepare(workspace, attempt, text, claim.origin.tree * agent.writes)
+    trees.keep(checkout.whole)
+    underway = Underway(
+        folder=attempt.folder.name,
+        slot=workspace.slot,
+        since=user.now(),
+        timeout=config.run.timeout,
+        intent=intent,
+        checkout=checkout.source,
+        operation=operation,
+        writes=agent.writes,
+        is_diagnosis=is_diagnosis,
     )
-    files.write(folder / "packet.md", text.encode("utf-8", "replace"))
-    env = {
-        "SPECPROOF_TICKET": id,
-        "SPECPROOF_RESULT": str(result),
-        "SPECPROOF_TRY": str(claim.tries + 1),
-        "SPECPROOF_WORKSPACE": str(workspace.root),
-    }
-    started = time.monotonic()
-
-    def watch() -> None:
-        project.listener.doing(f"{claim.worker} is working on {id} ({time.monotonic() - started:.0f}s)")
-
-    watch()
-    assignment = Assignment(
-        workspace.root,
-        {**place.env, **env},
-        folder / "packet.md",
-        result,
-        folder / "output.log",
-        config.run.timeout,
-        workspace.home,
-        watch,
-    )
-    return assignment, bench.checkout.source, intent
+    # Saved first, so that no worker ever runs which a later run would not find.
+    claims.save(project.layout, id, claim := replace(claim, worker=agent.name, underway=underway))
+    env = {"SPECPROOF_TICKET": id, "SPECPROOF_TRY": str(claim.tries + 1)}
+    env |= {"SPECPROOF_TASK": "diagnosis"} if is_diagnosis else {}
+    pool.launch(workspace, attempt, agent, {**place.env, **env}, config.run.timeout, budget)
+    return claim, attempt
 
 
-def _preflight(project: Project, config: Config, start: str) -> tuple[Bench, Report]:
+def collect(project: Project, claim: Claim, attempt: Attempt, ending: Ending, workspace: Workspace | None) -> Claim:
+    """Saves the claim with the work handed in. A try that was stopped keeps its files and is not counted.
+
+    Nor is one whose host failed, which raises once it is saved.
+    """
+    id, underway = claim.terms.ticket, claim.underway
+    assert underway
+    start, problems = claim.latest_tree, list[Problem]()
+    claim = claim.charged(ending.usage)
+    if workspace and not underway.is_diagnosis:
+        processes.end_leftovers(workspace.home)
+        claim, problems = _with_change(project, claim, attempt, workspace, underway)
+    _report_outside_edits(project, underway)
+    is_idle = claim.latest_tree == start and not attempt.result.exists()
+    host_error = ending.said if ending.how == "host error" else ending.host_error_if_idle * is_idle
+    is_counted = workspace and not host_error and ending.how not in ("host error", "stopped", "lost")
+    if is_counted and underway.is_diagnosis:
+        claim = replace(claim, diagnosis=ending.message.strip()[:_DIAGNOSIS_LENGTH] * (ending.how == "finished"))
+    elif is_counted:
+        answer, faults = _read_answer(attempt, ending, is_report=not underway.writes)
+        claim = claim.handed_in(claim.latest_tree, answer, (*faults, *_ending_problems(ending, underway), *problems))
+    claims.save(project.layout, id, claim := replace(claim, underway=None))
+    if workspace:
+        pool.vacate(project, workspace)
+    if host_error or ending.how == "host error":
+        raise Refusal(paused(claim.worker, host_error, "specproof runs resume"))
+    return claim
+
+
+def paused(worker: str, said: str, command: str) -> Problem:
+    message = f"the run is paused and no try was spent, because {worker} could not work"
+    return Problem("worker.paused", message, f"when that is mended: {command}", said, needs_person=True)
+
+
+def _news(claim: Claim, moved: list[str]) -> Iterator[str]:
+    if moved:
+        yield f"## The project has moved on\nYour folder now also holds what others changed in: {listing(moved, 30)}"
+    if claim.diagnosis:
+        yield f"## A second opinion on the failure\nIt may be wrong.\n\n{claim.diagnosis}"
+
+
+def _preflight(bench: Bench) -> Report:
     """Found now, a workspace that lacks something costs no tokens."""
-    with project.verifying():
-        bench = Bench(project, config, None, start)
-        reports = []
-        for rig in bench.tested:
-            if rig.is_slow:
-                # A few files show whether the workspace works. The landing looks again at those that matter.
-                rig.selection = set(sorted(filter(is_test_module, rig.own(bench.paths)))[:_SAMPLED_FILES]) or None
-            reports.append(rig.run(bench.checkout.source, "before the change", where="workspace", reuse="any"))
-            soundness.confirm(rig, reports[-1:], trusted=rig.known())
+    reports = []
+    for rig in bench.tested:
+        if rig.is_slow:
+            # A few files show whether the workspace works. The landing looks again at those that matter.
+            rig.selection = set(sorted(filter(is_test_module, rig.own(bench.paths)))[:_SAMPLED_FILES]) or None
+        reports.append(rig.run(bench.checkout.source, "before the change", where="workspace", reuse="any"))
+        soundness.confirm(rig, reports[-1:], trusted=rig.known())
     if reports and all(report.trouble == "missing" for report in reports):
         raise Refusal(*regression.run_problems(reports[0]))
-    return bench, merged(reports)
+    return merged(reports)
 
 
-def _unused(folder: Path, stem: str) -> Path:
-    taken = set(os.listdir(folder)) if folder.exists() else set()
-    return folder / next(name for number in range(1, len(taken) + 2) if (name := f"{stem}-{number}") not in taken)
+def _with_change(
+    project: Project, claim: Claim, attempt: Attempt, workspace: Workspace, underway: Underway
+) -> tuple[Claim, list[Problem]]:
+    trees, (whole, around) = project.trees, workspace.capture()
+    # A workspace that vanished holds no work; it did not delete the project.
+    if whole == EMPTY:
+        return claim, []
+    source = project.snapshots.split(whole).source
+    trees.keep(source)
+    files.write(attempt.patch, trees.patch(claim.origin.tree, source))
+    if not underway.writes:
+        if edited := trees.changes(claim.latest_tree, source):
+            message = f"{claim.terms.ticket} only reports, so its edits to {listing(edited, 5)} did not land"
+            project.warnings.append(Problem("workspace.kept", message, f"find them in {attempt.patch}"))
+        return claim, []
+    ours = [f"{FOLDER}/{path}" for path in trees.changes(underway.intent, trees.subtree(whole, FOLDER))]
+    return replace(claim, work=source, ignored=tuple(workspace.ignored()[:10])), _tampering(ours, around)
 
 
-def _read_answer(path: Path, ending: Ending) -> tuple[Answer, list[Problem]]:
-    said = Answer(summary=ending.said[-500:] if ending.how == "finished" else "")
-    if not path.exists() or not path.stat().st_size:
-        return said, []
+def _read_answer(attempt: Attempt, ending: Ending, *, is_report: bool) -> tuple[Answer, list[Problem]]:
+    answer, problems = Answer(summary=ending.said[-500:] if ending.how == "finished" else ""), []
     try:
-        answer: Answer = documents.load(path, Answer, MAX_RESULT_BYTES)
+        if attempt.result.exists() and attempt.result.stat().st_size:
+            answer = documents.load(attempt.result, Answer, MAX_RESULT_BYTES)
     except Malformed as fault:
         message = f"the result file cannot be read, at line {fault.line}: {fault.message}"
-        return said, [Problem("worker.result", message, "write it again in the form that the packet shows")]
-    return answer, []
+        problems = [Problem("worker.result", message, "write it again in the form that the packet shows")]
+    return replace(answer, report=answer.report or ending.message.strip() * is_report), problems
 
 
-def _ending_problems(ending: Ending, config: Config) -> list[Problem]:
+def _ending_problems(ending: Ending, underway: Underway) -> list[Problem]:
     """Half-finished work can break nothing and still not be the ticket."""
-    if ending.how == "timed out":
-        message = f"the worker was ended at its limit of {config.get('run.timeout')} seconds or of output"
-        return [Problem("worker.timeout", message, "finish sooner, or: specproof config run.timeout=SECONDS")]
-    if ending.how == "failed":
-        return [Problem("worker.failed", "the worker ended with an error", "finish the work", ending.said)]
+    match ending.how:
+        case "timed out":
+            message = f"the worker was ended at its limit of {underway.timeout:g} seconds or of output"
+            return [Problem("worker.timeout", message, "finish sooner, or: specproof config run.timeout=SECONDS")]
+        case "over budget":
+            return [Problem("worker.capped", "the worker was ended at its limit of tokens or money", "finish the work")]
+        case "killed":
+            return [Problem("worker.killed", "the worker was killed by a signal", "finish the work", ending.said)]
+        case "failed":
+            return [Problem("worker.failed", "the worker ended with an error", "finish the work", ending.said)]
     return []
 
 
@@ -192,7 +192,13 @@ def _tampering(ours: list[str], around: list[str]) -> list[Problem]:
     return problems
 
 
-def _report_outside_edits(project: Project, before: str) -> None:
-    if changed := project.trees.changes(before, project.snapshots.take().source):
+def _report_outside_edits(project: Project, underway: Underway) -> None:
+    trees, expected = project.trees, underway.checkout
+    for operation in project.journal.since(underway.operation):
+        if written := operation.writes:
+            expected = trees.edit(
+                expected, {p: e for p, (_, e) in trees.changes(written.before, written.after).items()}
+            )
+    if changed := trees.changes(expected, project.snapshots.take().source):
         message = f"your checkout changed while the worker ran, and that is not part of its change: {listing(changed)}"
         project.warnings.append(Problem("checkout.changed", message, "if those edits are not yours: specproof restore"))

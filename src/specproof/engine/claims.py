@@ -95,9 +95,20 @@ def end_claim(project: Project, board: Board, id: str) -> dict[str, ClaimEdit]:
     if locks.is_taken(project.layout.lock(id)):
         raise refuse("ticket.claimed", f"a run is working on {id} right now", "wait for that run, or stop it")
     try:
-        return {id: ClaimEdit(claims.load(project.layout, id), None)}
+        claim = claims.load(project.layout, id)
     except Refusal:
         return {id: ClaimEdit(None, None)}
+    if claim:
+        stop_try(project, claim)
+    return {id: ClaimEdit(claim, None)}
+
+
+def stop_try(project: Project, claim: Claim) -> None:
+    """Ends the worker that a killed run left, and keeps its files as a patch."""
+    if claim.underway:
+        from specproof.engine import pool
+
+        pool.evict(project, pool.attempt_of(project, claim), claim.underway.slot)
 
 
 def own_claim(project: Project, board: Board, id: str) -> Claim:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from specproof.engine import approve, run, setup, ship, show, tickets
 from specproof.engine.project import Listener, Project
+from specproof.model.agent import Agent
 from specproof.model.problems import Outcome, Refusal
 from specproof.system import files, shipped
 from specproof.system.git import WITHOUT_USER_CONFIG, Git, is_installed
-from specproof.workers.command import CommandWorker
 
 # The scratch repository must commit whatever the user's own git settings are.
 _GIT_SETTINGS = {
@@ -51,7 +51,8 @@ def demo(listener: Listener | None = None) -> Outcome:
     listener.happened("note", "approved by the demo, in your place; the criteria are now frozen")
 
     listener.happened("step", "specproof run   (a scripted worker; no model is involved)")
-    worker = CommandWorker(f"{python} -m specproof.workers.scripted {shlex.quote(str(script_file))}", "scripted worker")
+    command = f"{python} -m specproof.workers.scripted {shlex.quote(str(script_file))}"
+    worker = Agent(command=command, label="scripted worker")
     built = _succeeded(run.run(project, id, worker=worker)).data["tickets"][0]
 
     listener.happened("step", "specproof ship")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from specproof.engine import architecture, attempt, claims, commit, install, overview, packet, parents, settings
+from specproof.engine import architecture, claims, commit, install, overview, packet, parents, pool, settings, turn
 from specproof.engine.project import Project
 from specproof.model.card import CLOSED, IN_PLACE, LANDED
 from specproof.model.claim import Claim
@@ -17,7 +17,6 @@ from specproof.store import claims as claim_files
 from specproof.store import config, damage, history, index, layout, records
 from specproof.store.layout import FOLDER, RECORDS
 from specproof.store.personal import Personal
-from specproof.store.workspace import Workspace
 from specproof.system import files, locks
 
 FIX = "specproof doctor --fix"
@@ -176,16 +175,18 @@ def _release(project: Project, id: str, claim: Claim) -> None:
         )
 
 
-def _abandoned_workspaces(project: Project) -> Iterator[Fault]:
-    for lock in sorted(project.layout.lock("slot-").parent.glob("slot-*")):
-        with locks.lock(lock, patience=0) as is_ours:
-            workspace = Workspace(
-                project.layout, project.trees, project.snapshots, int(lock.name.removeprefix("slot-"))
-            )
-            if is_ours and workspace.ticket:
-                message = f"a run of {workspace.ticket} was killed, and its worker may still be running"
-                problem = Problem("state.stale", message, "end the worker, and keep its work for the next run")
-                yield Fault(problem, partial(attempt.rescue, project, workspace))
+def _abandoned_tries(project: Project) -> Iterator[Fault]:
+    for id in project.board().holds:
+        claim = claim_files.load(project.layout, id)
+        is_here = claim and claim.underway and claim.checkout == project.layout.checkout
+        if not (claim and is_here) or locks.is_taken(project.layout.lock(id)):
+            continue
+        # A try that is still supervised, or has ended, is only waiting for the next run.
+        attempt = pool.attempt_of(project, claim)
+        if not (attempt.is_running() or attempt.recorded_ending()):
+            message = f"a run of {id} was killed with its supervisor, and its worker may still be running"
+            problem = Problem("state.stale", message, "end the worker, and keep its work for the next run")
+            yield Fault(problem, partial(turn.put_down, project, id))
 
 
 def _unclosed_parents(project: Project) -> Iterator[Fault]:
@@ -232,7 +233,7 @@ _EXAMINATIONS = (
     _interrupted,
     _damaged_records,
     _deleted_receipts,
-    _abandoned_workspaces,
+    _abandoned_tries,
     _stale_claims,
     _unclosed_parents,
     _parked_commits,

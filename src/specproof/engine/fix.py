@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from specproof.engine import claims, old_code, run, settings, submit, tickets
+from specproof.engine import casting, claims, old_code, run, settings, submit, tickets
 from specproof.engine.project import Project
 from specproof.model.card import IN_PLACE
 from specproof.model.claim import Claim, HandEdit
@@ -33,7 +33,8 @@ def fix(
     faults = [problem for problem in outcome.problems if not problem.needs_person]
     if outcome.data["landed"] or not faults or any(problem.code in _NOT_THE_EDIT for problem in faults):
         return outcome
-    builder = run.worker_for(settings.approved(project, project.board()), worker, worker_cmd)
+    builder = casting.chosen(settings.approved(project, project.board()), worker, worker_cmd)
+    casting.check(project, project.board(), builder, ())
     project.listener.happened("refused", "the edit was refused", faults)
     with project.changing():
         if not (id := outcome.data["id"]):
@@ -56,5 +57,6 @@ def _take_back_unfinished(project: Project) -> None:
         for id, hold in board.holds.items():
             is_idle = hold.checkout == project.layout.checkout and not locks.is_taken(project.layout.lock(id))
             if is_idle and (claim := claim_files.load(project.layout, id)) and claim.by_hand:
+                claims.stop_try(project, claim)
                 anew = Claim(claim.terms, IN_PLACE, claim.checkout, claim.origin, claim.at, claim.stamp, claim.basis)
                 claim_files.save(project.layout, id, replace(anew, usage=claim.usage))

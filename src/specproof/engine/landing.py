@@ -23,7 +23,7 @@ from specproof.engine.verify import Verdict, verify
 from specproof.model import regression
 from specproof.model.board import Board
 from specproof.model.card import CHANGED_TESTS, IN_PLACE
-from specproof.model.claim import Answer, Claim, Usage
+from specproof.model.claim import Answer, Claim
 from specproof.model.config import Config
 from specproof.model.gate import Gate
 from specproof.model.operation import ClaimEdit, Operation, SourceChange
@@ -31,6 +31,7 @@ from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, r
 from specproof.model.records import Receipt
 from specproof.model.results import file_of
 from specproof.model.terms import Terms
+from specproof.model.usage import Usage
 from specproof.store import claims as claim_files
 from specproof.store.snapshots import Snapshot
 

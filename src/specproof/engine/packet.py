@@ -16,6 +16,7 @@ from specproof.model.claim import Claim
 from specproof.model.config import Config
 from specproof.model.problems import listing
 from specproof.model.records import Revocation
+from specproof.model.role import Role
 from specproof.model.terms import Terms
 from specproof.model.ticket import Ticket
 from specproof.store import notes
@@ -47,20 +48,35 @@ def for_session(project: Project, board: Board, config: Config, terms: Terms) ->
 
 
 def for_worker(
-    project: Project, board: Board, config: Config, command: str, claim: Claim, failing: Sequence[str], result: Path
+    project: Project,
+    board: Board,
+    config: Config,
+    command: str,
+    claim: Claim,
+    failing: Sequence[str],
+    result: Path,
+    news: Sequence[str],
 ) -> str:
-    task, sections = list(_task(project, board, config, command, claim.terms, failing)), []
-    if claim.problems:
-        refusals = (f"- {p.message}\n  Mend: {p.next}\n{indent(p.detail, '      ')}".rstrip() for p in claim.problems)
-        opening = shipped.text("hand_edit_packet.md") if claim.by_hand else _REFUSED
-        sections.append(opening + "\n".join(refusals))
-        if claim.ignored:
-            sections.append(f"Git ignores these files of yours, so they were left out: {listing(claim.ignored)}")
+    task, sections = list(_task(project, board, config, command, claim.terms, failing)), [*_refusal(claim), *news]
     if architecture.approved(project, board):
         sections.append(shipped.text("contract_packet.md").strip())
     sections.append(_template("worker_packet.md").substitute(result=result))
     # After a first try, the worker's files are no longer the checkout's.
     return _with_code(project, board, config, claim.terms, task, sections, quote=not claim.work)
+
+
+def for_diagnosis(project: Project, board: Board, config: Config, claim: Claim, role: Role) -> str:
+    changed = f"It changed: {listing(project.trees.changes(claim.origin.tree, claim.latest_tree), 30) or 'nothing'}"
+    task = _task(project, board, config, "", claim.terms, ())
+    return "\n\n".join([role.prompt.strip(), *task, *_refusal(claim), changed, shipped.text("diagnosis_packet.md")])
+
+
+def _refusal(claim: Claim) -> Iterator[str]:
+    if claim.problems:
+        refusals = (f"- {p.message}\n  Mend: {p.next}\n{indent(p.detail, '      ')}".rstrip() for p in claim.problems)
+        yield (shipped.text("hand_edit_packet.md") if claim.by_hand else _REFUSED) + "\n".join(refusals)
+        if claim.ignored:
+            yield f"Git ignores these files of yours, so they were left out: {listing(claim.ignored)}"
 
 
 def _with_code(

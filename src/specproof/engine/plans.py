@@ -9,10 +9,10 @@ from specproof.engine.project import Project
 from specproof.model import front_matter, outline, planning
 from specproof.model.board import Board
 from specproof.model.card import CLOSED, LANDED, Card
-from specproof.model.claim import Usage
 from specproof.model.operation import Edit, Operation
 from specproof.model.problems import Data, Malformed, Outcome, Problem, Refusal, bounded, listing, refuse
 from specproof.model.records import PlanReview, Receipt
+from specproof.model.usage import Usage
 from specproof.store import tickets as ticket_files
 
 _RECEIPTS_CONSULTED = 50

@@ -6,7 +6,7 @@ Agents ask for the status hundreds of times an hour, so whatever that does not n
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from specproof.model.board import Board
 from specproof.model.card import Card, Fact
-from specproof.model.problems import Problem, Refusal, refuse
+from specproof.model.problems import Data, Problem, Refusal, refuse
 from specproof.store import index, layout
 
 if TYPE_CHECKING:
@@ -37,6 +37,11 @@ class Listener:
 
     def happened(self, event: str, text: str, problems: Sequence[Problem] = ()) -> None:
         """A step of a run that is worth keeping on the screen."""
+
+    @contextmanager
+    def watching(self, rows: Callable[[], list[Data]]) -> Iterator[None]:
+        """Meanwhile `rows` tells what each agent is doing. It may be called from any thread."""
+        yield
 
     def pause(self) -> None:
         """Nothing is under way for now."""

@@ -1,292 +1,236 @@
-"""Building everything that is ready with a headless worker, one ticket at a time."""
+"""Building everything that is ready. Workers run side by side; one loop hands work out, and lands it in turn."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from itertools import count as counting
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
+import msgspec
 from msgspec.structs import replace
 
-from specproof import workers
-from specproof.engine import attempt, claims, contracts, landing, old_code, overview, settings
-from specproof.engine.landing import Work
+from specproof.engine import casting, left_over, overview, runs, settings
 from specproof.engine.project import Project
-from specproof.model.board import Board
-from specproof.model.card import CLOSED, IN_PLACE
-from specproof.model.claim import Claim
-from specproof.model.config import Config
-from specproof.model.problems import Data, Outcome, Problem, Refusal, count, listing
-from specproof.store import claims as claim_files
-from specproof.store.journal import Overwrite
-from specproof.store.snapshots import Snapshot
-from specproof.store.workspace import Workspace
-from specproof.system import locks
-from specproof.workers.command import CommandWorker
-from specproof.workers.contract import Worker
+from specproof.engine.schedule import Schedule
+from specproof.engine.turn import Stale, Turn
+from specproof.model.agent import Agent
+from specproof.model.card import CLOSED
+from specproof.model.config import MAX_JOBS, Config
+from specproof.model.problems import Data, Outcome, Problem, Refusal, count, refuse
+from specproof.model.run import Run
+from specproof.store.runs import CANCEL, PAUSE, Runs
+from specproof.system import locks, user
 
-# How often a landing starts over because the user saved one of its files during the tests.
-_LANDING_RACES = 3
-
-
-class _Stale(Refusal):
-    """One ticket's spec was edited. Its work is kept, and the run goes on with the others."""
+RESUME = "specproof runs resume"
+_POLL_SECONDS = 0.05
+# How often a run with room to spare looks for work that something else has made ready.
+_LOOK_SECONDS = 3
 
 
-def run(project: Project, name: str = "", *, worker: str | Worker = "", worker_cmd: str = "") -> Outcome:
+def run(
+    project: Project,
+    name: str = "",
+    *,
+    worker: str | Agent = "",
+    worker_cmd: str = "",
+    jobs: int = 0,
+    dry_run: bool = False,
+) -> Outcome:
     """Running it again resumes. Naming a blocked ticket gives it a fresh set of tries."""
     project.refuse_workers()
     board = project.board()
     named = board.find(name).id if name else ""
     config = settings.approved(project, board)
-    built: list[Data] = []
-    problems: list[Problem] = []
-    stale_specs: list[Problem] = []
-    seen: set[str] = set()
-    try:
-        while id := _pick(project, board := project.board(), named, seen):
-            seen.add(id)
-            if isinstance(worker, str):
-                worker = worker_for(config, worker, worker_cmd)
-            with locks.lock(project.layout.lock(id), patience=0.2) as is_ours:
-                try:
-                    outcome = _build(project, id, worker, retry=id == named) if is_ours else None
-                except _Stale as stale:
-                    stale_specs.extend(stale.problems)
-                    continue
-            if outcome:
-                built.append(outcome.data)
-                project.warnings.extend(outcome.warnings)
-    except Refusal as refusal:
-        problems.extend(refusal.problems)
-    board = project.board()
-    stopped = bool(problems)
-    problems = list(dict.fromkeys([*problems, *stale_specs, *_left_over(project, board, named, stopped=stopped)]))
-    data: Data = {"tickets": built[: overview.LIST_ROWS], "total": len(built)}
-    if subject := named or (built[0]["id"] if len(built) == 1 else ""):
-        data["status"] = board.status.get(subject)
-    return Outcome(data, problems[0].next if stopped else overview.next_step(board), problems)
+    agent = worker if isinstance(worker, Agent) else casting.chosen(config, worker, worker_cmd)
+    if (jobs := jobs or config.run.jobs) > MAX_JOBS:
+        raise refuse("usage", f"at most {MAX_JOBS} workers can run at once", f"specproof run --jobs {MAX_JOBS}")
+    if dry_run:
+        return Schedule(project, config, named).preview(board, jobs)
+    coordinator = _Coordinator(project, config, Run(Runs(project.layout).fresh_id(), user.now(), agent, jobs, named))
+    coordinator.see_through()
+    return coordinator.outcome()
 
 
-def worker_for(config: Config, name: str, command: str) -> Worker:
-    return CommandWorker(command) if command else workers.named(name or config.run.worker, config.run.model)
+class _Coordinator:
+    def __init__(self, project: Project, config: Config, run: Run) -> None:
+        self._project, self._config, self._run = project, config, run
+        self._store, self._schedule = Runs(project.layout), Schedule(project, config, run.named)
+        self._held = ExitStack()
+        self._turns: dict[str, Turn] = {}
+        self._passed_over: set[str] = set()
+        self._halts: list[Problem] = []
+        """While there is one, nothing more is started. What has been paid for is still judged."""
+        self._stale_specs: list[Problem] = []
+        self._shown: dict[str, Data] = {}
+        self._wishes: set[str] = set()
+        self._is_cast = False
+        self._speaker = ""
 
-
-def _pick(project: Project, board: Board, named: str, seen: Collection[str]) -> str:
-    """Interrupted work first, then the best of what is ready."""
-    wanted = set(board.family(named)) if named else board.cards.keys()
-    resumable = [
-        id
-        for id, hold in board.holds.items()
-        if hold.worker != IN_PLACE
-        and hold.checkout == project.layout.checkout
-        and (board.status.get(id) == "building" or (id == named and board.status[id] == "blocked"))
-        and not (overview.is_asking(board, id) or any(board.obstacles(id)))
-    ]
-    ready = [
-        card.id
-        for card in board.ready
-        if not overview.is_for_a_person(board, card) or (card.id == named and not card.step)
-    ]
-    return next((id for id in (*resumable, *ready) if id in wanted and id not in seen), "")
-
-
-def _build(project: Project, id: str, worker: Worker, *, retry: bool) -> Outcome | None:
-    """Drives one claim through its states. None if someone else took the ticket first."""
-    with _free_workspace(project) as workspace:
-        with project.changing() as board:
-            claim = claim_files.load(project.layout, id)
-            if (
-                id in board.receipts
-                or id in board.drops
-                or (
-                    claim
-                    and (
-                        claim.worker == IN_PLACE or claim.state == "asking" or (claim.state == "blocked" and not retry)
-                    )
-                )
-            ):
-                return None
-            if claim is None:
-                claim = claims.take(project, board, id, worker.name)
-            claim = replace(claim, worker=worker.name)
-            if claim.state == "blocked":
-                claim = replace(claim, state="out", tries=0, spared=0)
-            elif _only_needs_checking(board, claim):
-                claim = replace(claim, state="in", work=claim.origin.tree)
-        project.listener.happened("ticket", f"{id} {board.cards[id].title}")
-        outcome = Outcome({"id": id, "title": board.cards[id].title})
-        while claim.state in ("out", "in"):
-            claim_files.save(project.layout, id, claim)
-            claim, config = _cleared_to_go(project, claim)
-            claim_files.save(project.layout, id, claim)
-            if claim.state == "out":
-                claim = attempt.work(project, config, claim, worker, workspace)
-                project.listener.happened(
-                    "handed in",
-                    f"try {claim.tries}: the worker says {claim.answer.outcome}: {claim.answer.summary}".rstrip(": "),
-                )
-                continue
-            claim, outcome = _judge(project, claim, board.cards[id].title)
-            if outcome.data.get("landed"):
-                project.listener.happened(
-                    "landed", f"verified and landed: {count(outcome.data['files_total'], 'file')}"
-                )
-                break
-            if claim.state == "asking":
-                continue
-            # An edit to the spec during the tests is not the worker's fault either.
-            if _cleared_to_go(project, claim)[0] != claim:
-                continue
-            project.listener.happened("refused", "refused", outcome.problems)
-            claim = claim.refused(tuple(outcome.problems), config.run.repairs)
-        else:
-            claim_files.save(project.layout, id, claim)
-            outcome.data.update(status="blocked")
-        attempt.vacate(project, workspace)
-    return outcome._replace(data=outcome.data | {"tries": claim.tries, "kept_in": str(attempt.folder_of(project, id))})
-
-
-def _only_needs_checking(board: Board, claim: Claim) -> bool:
-    is_built = all(criterion.kind in ("command", "manual") for criterion in claim.terms.criteria.values())
-    return is_built and not claim.tries and board.has_delivered(claim.terms.ticket)
-
-
-def _cleared_to_go(project: Project, claim: Claim) -> tuple[Claim, Config]:
-    """An edit to the real ticket or config is not the worker's to repair. Once approved, it is the worker's to meet."""
-    board, id = project.board(), claim.terms.ticket
-    board.find(id)
-    claim = claims.as_approved(project, board, claim)
-    if problems := list(board.obstacles(id)) or claims.edited_since(project, board, claim):
-        raise (_Stale if all(problem.code == "spec.changed" for problem in problems) else Refusal)(*problems)
-    return claim, settings.approved(project, board)
-
-
-def _judge(project: Project, claim: Claim, title: str) -> tuple[Claim, Outcome]:
-    """Applies the work to the latest tree and hands it to `accept`."""
-    id, answer = claim.terms.ticket, claim.answer
-    data = {"id": id, "title": title}
-    if requests := contracts.problems(project, project.board(), claim):
-        problems = (*claim.problems, *requests)
-        is_open = any(problem.needs_person for problem in requests)
-        return replace(claim, state="asking", problems=problems) if is_open else claim, Outcome(data, problems=problems)
-    if answer.outcome != "done":
-        asks = answer.outcome == "question"
-        message = f"the worker {'asks' if asks else 'gave up'}: {answer.summary[:1000] or 'it did not say why'}"
-        step = f"{'answer' if asks else 'help'} in the ticket's text, then: specproof run {id}"
-        return claim, Outcome(data, problems=[Problem(f"worker.{answer.outcome}", message, step, needs_person=asks)])
-    with project.verifying():
-        for races_left in reversed(range(_LANDING_RACES)):
-            checkout = project.snapshots.take()
-            merged = project.trees.merge(claim.began_on, checkout.source, claim.work, on_conflict="mark")
-            if merged.conflicts:
-                project.trees.keep(checkout.source, merged.tree)
-                claim = _rebased(project, claim, checkout.source)
-                claim = replace(claim, work=merged.tree, conflicts=(*claim.conflicts, *merged.conflicts))
-            if conflicts := merged.conflicts or _unresolved(project, claim):
-                message = f"the project changed meanwhile, in conflict with this work: {listing(conflicts)}"
-                return claim, Outcome(
-                    data,
-                    problems=[
-                        *claim.problems,
-                        Problem("change.conflict", message, "resolve the conflict markers, keeping both changes"),
-                    ],
-                )
+    def see_through(self) -> None:
+        with self._held, self._project.listener.watching(self._rows):
             try:
-                work = _as_work(project, claim, title, checkout, merged.tree)
-                return claim, landing.accept(project, work, problems=[*claim.problems, *_reverted(project, claim)])
-            except Overwrite as overwrite:
-                if not races_left or project.snapshots.take().source == checkout.source:
-                    return claim, Outcome(data, problems=overwrite.problems)
-    raise AssertionError("the last race returns")
+                self._loop()
+            except KeyboardInterrupt:
+                self._stop_all()
+                self._halts = [Problem("interrupted", "interrupted; nothing is lost", RESUME)]
+            finally:
+                for turn in self._turns.values():
+                    turn.close()
+            if self._run.tickets:
+                ends = {"interrupted": "interrupted", "run.cancelled": "cancelled"}
+                self._note(state=ends.get(self._halts[0].code, "paused") if self._halts else "finished")
 
+    def outcome(self) -> Outcome:
+        board, run = self._project.board(), self._run
+        rest = left_over.problems(self._project, board, run.named, stopped=bool(self._halts))
+        held_back = [] if self._halts else list(self._schedule.held_back.values())[: overview.SHORT_ROWS]
+        problems = list(dict.fromkeys([*self._halts, *self._stale_specs, *rest, *held_back]))
+        data: Data = {
+            "tickets": [shown | {"status": board.status.get(id, "dropped")} for id, shown in self._shown.items()],
+            "total": len(run.tickets),
+            "usage": msgspec.to_builtins(run.usage),
+        }
+        data |= {"run": run.id} if run.tickets else {}
+        if subject := run.named or (run.tickets[0] if len(run.tickets) == 1 else ""):
+            data["status"] = board.status.get(subject)
+        return Outcome(data, self._halts[0].next if self._halts else overview.next_step(board), problems)
 
-def _rebased(project: Project, claim: Claim, checkout: str) -> Claim:
-    if not (edit := claim.by_hand):
-        return replace(claim, origin=replace(claim.origin, tree=checkout))
-    # What the person has done since is theirs, and no part of this change.
-    old = project.trees.merge(edit.tree, edit.old, checkout).tree
-    project.trees.keep(old)
-    return replace(claim, by_hand=replace(edit, old=old, tree=checkout))
-
-
-def _as_work(project: Project, claim: Claim, title: str, checkout: Snapshot, new: str) -> Work:
-    if not (edit := _rebased(project, claim, checkout.source).by_hand):
-        return Work(claim.terms, title, checkout, checkout.source, new, claim.answer, claim)
-    reasons = dict.fromkeys(edit.changed_tests, "changed by hand") | claim.answer.changed_tests
-    base = old_code.commit_base(project, claim.origin, edit.old, checkout)
-    return Work(claim.terms, title, checkout, edit.old, new, replace(claim.answer, changed_tests=reasons), claim, base)
-
-
-def _reverted(project: Project, claim: Claim) -> list[Problem]:
-    if not (edit := claim.by_hand):
-        return []
-    lost = project.trees.changes(edit.old, edit.tree).keys() - project.trees.changes(edit.old, claim.work).keys()
-    mend = "put the edit back and mend it, or give up and say why"
-    return [Problem("change.reverted", f"the person's edit to {listing(sorted(lost))} was taken back", mend)] * bool(
-        lost
-    )
-
-
-def _unresolved(project: Project, claim: Claim) -> list[str]:
-    """Files that still hold the markers of a conflict that we handed back."""
-    if not claim.conflicts:
-        return []
-    present = project.trees.files(claim.work)
-    return [
-        path
-        for path in claim.conflicts
-        if path in present and b"<<<<<<< latest" in project.trees.objects.read(present[path].blob)
-    ]
-
-
-@contextmanager
-def _free_workspace(project: Project) -> Iterator[Workspace]:
-    for slot in counting(1):
-        with locks.lock(project.layout.lock(f"slot-{slot}"), patience=0) as is_ours:
-            if is_ours:
-                workspace = Workspace(project.layout, project.trees, project.snapshots, slot)
-                attempt.rescue(project, workspace)
-                yield workspace
+    def _loop(self) -> None:
+        while True:
+            self._heed()
+            with self._halting():
+                while turn := self._next_turn():
+                    self._begin(turn)
+                    self._heed()
+            if not self._turns:
                 return
+            if ended := self._wait():
+                self._end(ended)
 
+    def _wait(self) -> Turn | None:
+        deadline = time.monotonic() + _LOOK_SECONDS
+        self._project.listener.doing("")
+        while time.monotonic() < deadline:
+            self._heed()
+            if ended := next((turn for turn in self._turns.values() if not turn.is_working), None):
+                return ended
+            time.sleep(_POLL_SECONDS)
+        return None
 
-def _left_over(project: Project, board: Board, named: str, *, stopped: bool) -> Iterator[Problem]:
-    """Why the run is not the end of the story."""
-    if board.status.get(named) == "dropped":
-        yield Problem("ticket.closed", f"{named} was dropped", f"specproof reopen {named}")
-    if board.status.get(named) == "todo" and board.cards[named].step:
-        yield Problem("step.unmet", f"{named} is a step to take with a person", f"specproof start {named}", "", True)
-    wanted = board.family(named) if named in board.cards else list(board.cards)
-    unfinished = [id for id in wanted if board.status[id] not in CLOSED]
-    for id in [id for id in unfinished if board.status[id] in ("review", "blocked")][: overview.SHORT_ROWS]:
-        yield from landing.review_problems(project, board, id) if id in board.receipts else _why_blocked(project, id)
-    if stopped:
-        return
-    waiting = [id for id in unfinished if board.status[id] not in ("review", "blocked")]
-    # Waiting for another ticket of this run is explained by that ticket's own problem.
-    explained = set(unfinished)
-    obstacles = (
-        problem
-        for id in waiting
-        for problem in board.obstacles(id)
-        if (problem.needs_person and (problem.code != "spec.unapproved" or board.owed(id) or not board.cards[id].deps))
-        or problem.code == "plan.findings"
-        or (named and problem.code != "ticket.children_open" and explained.isdisjoint(board.cards[id].deps))
-    )
-    yield from list(dict.fromkeys(obstacles))[: overview.SHORT_ROWS]
-    yield from (
-        claims.claimed(project, board, id)
-        for id in waiting
-        if named and id in board.holds and not any(board.obstacles(id))
-    )
-    if unfinished and not board.ready:
-        yield from [fault for fault in board.faults() if fault.code.startswith("graph.")][: overview.SHORT_ROWS]
+    def _next_turn(self) -> Turn | None:
+        with self._project.changing() as board:
+            paid_for = [id for id in self._schedule.paid_for(board) if id not in self._turns]
+            for id in (id for id in paid_for if id not in self._passed_over and CANCEL not in self._wishes):
+                if turn := Turn.take(self._project, board, id, self._run.agent.name, retry=False):
+                    return turn
+                self._passed_over.add(id)
+            if self._halts or len(self._turns) >= self._run.jobs:
+                return None
+            for id in self._schedule.startable(board, self._turns, self._passed_over):
+                is_new = id not in self._run.tickets
+                # Someone took back what this run had claimed.
+                if not is_new and board.status[id] != "building":
+                    continue
+                if not self._is_cast:
+                    wanted = (id for id in self._schedule.wanted(board) if board.status[id] not in CLOSED)
+                    casting.check(self._project, board, self._run.agent, wanted)
+                    self._is_cast = True
+                if self._dollars_left() <= 0:
+                    raise Refusal(self._capped())
+                if turn := Turn.take(self._project, board, id, self._run.agent.name, retry=is_new):
+                    return turn
+                self._passed_over.add(id)
+        return None
 
+    def _begin(self, turn: Turn) -> None:
+        self._turns[turn.id] = turn
+        if not self._run.tickets:
+            self._held.enter_context(locks.lock(self._store.lock(self._run.id)))
+        if turn.id not in self._run.tickets:
+            self._note(tickets=(*self._run.tickets, turn.id))
+            self._say(turn, "note", "taking over the try of a run that has gone" * bool(turn.claim.underway))
+        with self._halting(turn):
+            turn.begin(self._run.agent, self._dollars_left())
 
-def _why_blocked(project: Project, id: str) -> Iterator[Problem]:
-    if claim := claim_files.load(project.layout, id):
-        yield from claim.problems
-        if claim.answer.outcome == "done" and claim.state == "blocked":
-            tries, kept = count(claim.tries, "try", "tries"), attempt.folder_of(project, id)
-            yield Problem(
-                "ticket.blocked", f"{id} is blocked after {tries}; its work is kept in {kept}", f"specproof run {id}"
-            )
+    def _end(self, turn: Turn) -> None:
+        outcome = None
+        with self._halting(turn):
+            tries = turn.claim.tries
+            turn.collect()
+            if turn.claim.tries > tries:
+                answer = turn.claim.answer
+                said = f"try {turn.claim.tries}: the worker says {answer.outcome}: {answer.summary}"
+                self._say(turn, "handed in", said.rstrip(": "))
+            if turn.claim.state == "in" and self._wishes.isdisjoint((CANCEL, turn.id)):
+                outcome = turn.judge()
+        if outcome and outcome.data.get("landed"):
+            self._say(turn, "landed", f"verified and landed: {count(outcome.data['files_total'], 'file')}")
+        elif outcome and turn.claim.state != "asking":
+            self._say(turn, "refused", "refused", outcome.problems)
+        self._let_go(turn, outcome)
+
+    def _let_go(self, turn: Turn, outcome: Outcome | None = None) -> None:
+        if not self._turns.pop(turn.id, None):
+            return
+        turn.close()
+        self._note(usage=self._run.usage + turn.spent)
+        if turn.id in self._shown or len(self._shown) < overview.LIST_ROWS:
+            self._shown[turn.id] = (outcome.data if outcome else {}) | turn.facts()
+        if outcome and turn.claim.state != "out":
+            self._project.warnings.extend(w for w in outcome.warnings if w not in self._project.warnings)
+
+    @contextmanager
+    def _halting(self, turn: Turn | None = None) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            (self._stale_specs if isinstance(refusal, Stale) else self._halts).extend(refusal.problems)
+            if turn:
+                self._passed_over.add(turn.id)
+                self._let_go(turn)
+
+    def _heed(self) -> None:
+        """Takes in what people have asked for, and holds the run to its budget."""
+        self._wishes = wishes = self._store.wishes(self._run.id)
+        self._passed_over |= wishes
+        self._halts = [halt for halt in self._halts if halt.code != "run.paused"]
+        if CANCEL in wishes:
+            self._halts = [Problem("run.cancelled", "the run was cancelled", "specproof runs")]
+        elif PAUSE in wishes:
+            self._halts.append(Problem("run.paused", "the run is paused", RESUME, needs_person=True))
+        is_spent = any(turn.is_working for turn in self._turns.values()) and self._dollars_left() <= 0
+        if is_spent and self._capped() not in self._halts:
+            self._halts.append(self._capped())
+        for turn in self._turns.values():
+            if turn.attempt and (is_spent or CANCEL in wishes or turn.id in wishes):
+                turn.attempt.stop()
+
+    def _dollars_left(self) -> float:
+        running = sum(turn.attempt.pulse().usage.dollars for turn in self._turns.values() if turn.attempt)
+        return self._config.run.max_total_usd - self._run.usage.dollars - running
+
+    def _capped(self) -> Problem:
+        message = f"the run has spent the ${self._config.run.max_total_usd:g} of run.max_total_usd"
+        return Problem("run.capped", message, RESUME, "Resuming allows as much again.", needs_person=True)
+
+    def _stop_all(self) -> None:
+        turns = list(self._turns.values())
+        for turn in turns:
+            if turn.attempt:
+                turn.attempt.stop()
+        for turn in turns:
+            with suppress(Refusal):
+                turn.recover()
+            self._let_go(turn)
+
+    def _note(self, **changes: object) -> None:
+        self._run = replace(self._run, **changes)
+        self._store.save(self._run)
+
+    def _say(self, turn: Turn, event: str, text: str, problems: Sequence[Problem] = ()) -> None:
+        if self._speaker != turn.id:
+            self._project.listener.happened("ticket", f"{turn.id} {turn.title}")
+            self._speaker = turn.id
+        if text:
+            self._project.listener.happened(event, text, problems)
+
+    def _rows(self) -> list[Data]:
+        return [runs.activity(self._project, turn.claim, turn.title) for turn in list(self._turns.values())]

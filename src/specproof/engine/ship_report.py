@@ -9,10 +9,10 @@ from specproof.engine.living import Standing
 from specproof.engine.project import Project
 from specproof.model import tokens
 from specproof.model.board import Board
-from specproof.model.claim import Usage
 from specproof.model.problems import count, listing
 from specproof.model.proof import STRENGTHS
 from specproof.model.records import Receipt, Ship
+from specproof.model.usage import Usage
 
 SUMMARY_TOKENS = 500
 # GitHub refuses a body of more than 65,536 characters.

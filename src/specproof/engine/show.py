@@ -5,7 +5,7 @@ from itertools import islice
 
 import msgspec
 
-from specproof.engine import attempt, criteria, landing, living, overview, settings, specs
+from specproof.engine import criteria, landing, living, overview, pool, settings, specs
 from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.engine.undo import NOT_UNDOABLE
@@ -77,7 +77,7 @@ def show(project: Project, name: str) -> Outcome:
     elif claim := claims.load(project.layout, id):
         data["claim"] = {"worker": claim.worker, "since": claim.at, "tries": claim.tries, "base": claim.origin.commit}
         if claim.worker != IN_PLACE:
-            data["claim"]["kept_in"] = str(attempt.folder_of(project, id))
+            data["claim"]["kept_in"] = str(pool.folder_of(project, id))
         warnings += claim.problems
     return Outcome(data, _next_step(board, data), warnings=warnings)
 

@@ -10,13 +10,21 @@
 is judged without being paid for again. A host error, an amendment and a person's ruling spend no try.
 """
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from specproof.model.digest import digest
 from specproof.model.problems import Problem
 from specproof.model.terms import Terms
+from specproof.model.usage import Budget, Usage
+
+# What differs between two runs of the same failure: addresses, times, line numbers and temporary folders.
+_INCIDENTAL = re.compile(r"0x[0-9a-f]+|\d+(\.\d+)? ?m?s\b|:\d+|line \d+|(?<![\w.])/[^\s:'\"]+/")
+# These say nothing about whether the worker is stuck.
+_NOT_ITS_OWN = ("change.conflict", "worker.killed")
 
 
 class Answer(Struct, frozen=True):
@@ -24,28 +32,12 @@ class Answer(Struct, frozen=True):
 
     outcome: Literal["done", "blocked", "question"] = "done"
     summary: str = ""
+    report: str = ""
     proves: dict[str, list[str] | str] = {}
     changed_tests: dict[str, str] = {}
     contract_requests: list[Any] = []
     deviations: list[Any] = []
     notes: list[Any] | str = []
-
-
-class Usage(Struct, frozen=True, omit_defaults=True):
-    """What the host reported, never an estimate."""
-
-    input_tokens: int = 0
-    cached_tokens: int = 0
-    output_tokens: int = 0
-    cost_usd: float = 0.0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input_tokens + other.input_tokens,
-            self.cached_tokens + other.cached_tokens,
-            self.output_tokens + other.output_tokens,
-            round(self.cost_usd + other.cost_usd, 6),
-        )
 
 
 class Origin(Struct, frozen=True):
@@ -67,6 +59,22 @@ class HandEdit(Struct, frozen=True):
     """Those that the person removed, skipped or bent, which the worker need not explain."""
 
 
+class Underway(Struct, frozen=True):
+    """A try that has been started and not yet collected."""
+
+    folder: str
+    slot: int
+    since: str
+    timeout: float
+    intent: str
+    """Our own folder, as the worker was given it."""
+    checkout: str
+    operation: int
+    """The checkout and the journal as it started, by which edits outside the workspace are noticed."""
+    writes: bool = True
+    is_diagnosis: bool = False
+
+
 class Claim(Struct, frozen=True):
     terms: Terms
     worker: str
@@ -86,11 +94,19 @@ class Claim(Struct, frozen=True):
     answer: Answer = Answer()
     problems: tuple[Problem, ...] = ()
     conflicts: tuple[str, ...] = ()
-    """Files that were handed back with conflict markers in them."""
+    """Files in which the work has conflicted with newer code."""
     ignored: tuple[str, ...] = ()
     """Some of the files that the last try made but git ignores, which are no part of its work."""
     by_hand: HandEdit | None = None
+    underway: Underway | None = None
+    diagnosis: str | None = None
+    """Of the last refusal, if one was asked for."""
+    failures: tuple[str, ...] = ()
+    """A digest of each refusal."""
+    blocked_by: Literal["", "repeated", "budget"] = ""
     usage: Usage = Usage()
+    spent: Usage = Usage()
+    """The part of `usage` that counts against the limits: all since a person last asked for fresh tries."""
     format: int = 1
 
     @property
@@ -98,14 +114,36 @@ class Claim(Struct, frozen=True):
         """The checkout as the worker found it."""
         return self.by_hand.tree if self.by_hand else self.origin.tree
 
-    def handed_in(self, work: str, answer: Answer, problems: tuple[Problem, ...]) -> "Claim":
-        return replace(self, state="in", tries=self.tries + 1, work=work, answer=answer, problems=problems)
+    @property
+    def latest_tree(self) -> str:
+        return self.work or self.origin.tree
 
-    def refused(self, problems: tuple[Problem, ...], repairs: int) -> "Claim":
-        gave_up = self.answer.outcome != "done"
-        return replace(
-            self, state="blocked" if gave_up or self.tries - self.spared > repairs else "out", problems=problems
-        )
+    @property
+    def wants_diagnosis(self) -> bool:
+        is_failure = any(problem.code.startswith(("tests.", "proof.", "gate.")) for problem in self.problems)
+        return is_failure and self.diagnosis is None
+
+    def charged(self, usage: Usage) -> "Claim":
+        return replace(self, usage=self.usage + usage, spent=self.spent + usage)
+
+    def handed_in(self, work: str, answer: Answer, problems: tuple[Problem, ...]) -> "Claim":
+        tries = self.tries + 1
+        return replace(self, state="in", tries=tries, work=work, answer=answer, problems=problems, diagnosis=None)
+
+    def refused(self, problems: tuple[Problem, ...], repairs: int, budget: Budget) -> "Claim":
+        failure = digest(sorted(_INCIDENTAL.sub("", f"{p.code} {p.message} {p.detail}") for p in problems))
+        is_repeated = failure in self.failures and not any(problem.code in _NOT_ITS_OWN for problem in problems)
+        claim = replace(self, state="blocked", problems=problems, failures=(*self.failures, failure))
+        if self.answer.outcome != "done":
+            return claim
+        if budget.less(self.spent).is_spent:
+            return replace(claim, blocked_by="budget")
+        if self.tries - self.spared > repairs:
+            return claim
+        return replace(claim, blocked_by="repeated") if is_repeated else replace(claim, state="out")
+
+    def retried(self) -> "Claim":
+        return replace(self, state="out", tries=0, spared=0, failures=(), blocked_by="", spent=Usage())
 
     def ruled_on(self, news: Problem) -> "Claim":
         others = tuple(problem for problem in self.problems if not problem.code.startswith("contract."))
@@ -113,4 +151,5 @@ class Claim(Struct, frozen=True):
 
     def sent_back(self, news: Problem) -> "Claim":
         """For a reason that is not the worker's fault."""
-        return replace(self, state="out", spared=min(self.spared + 1, self.tries), problems=(*self.problems, news))
+        spared = min(self.spared + 1, self.tries)
+        return replace(self, state="out", spared=spared, problems=(*self.problems, news), failures=())

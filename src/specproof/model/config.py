@@ -7,8 +7,12 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from specproof.model.scope import clean_path
+from specproof.model.usage import Budget
 
 Seconds = Annotated[float, Meta(gt=0, le=7 * 24 * 3600)]
+Dollars = Annotated[float, Meta(gt=0, le=1_000_000)]
+Switch = Literal["off", "on"]
+MAX_JOBS = 64
 
 
 class TestSettings(Struct, frozen=True):
@@ -28,6 +32,31 @@ class RunSettings(Struct, frozen=True):
     model: str = ""
     repairs: Annotated[int, Meta(ge=0, le=5)] = 2
     timeout: Seconds = 1800
+    max_tokens: Annotated[int, Meta(gt=0)] = 30_000_000
+    max_usd: Dollars = 15
+    max_total_usd: Dollars = 100
+    jobs: Annotated[int, Meta(ge=1, le=MAX_JOBS)] = 1
+    shared: tuple[str, ...] = ()
+    tools: tuple[Literal["read", "edit", "shell", "network"], ...] = ("read", "edit", "shell")
+    acp: str = ""
+    diagnose: Switch = "off"
+    routing: Switch = "off"
+
+    @property
+    def budget(self) -> Budget:
+        """For one ticket."""
+        return Budget(self.max_tokens, self.max_usd)
+
+
+class ModelSettings(Struct, frozen=True):
+    fast: str = ""
+    standard: str = ""
+    strongest: str = ""
+
+
+class ReviewSettings(Struct, frozen=True):
+    jobs: Annotated[int, Meta(ge=1, le=MAX_JOBS)] = 4
+    required: Switch = "off"
 
 
 class PacketSettings(Struct, frozen=True):
@@ -92,6 +121,8 @@ class Config(Struct, frozen=True):
     test: TestSettings = TestSettings()
     workspace: WorkspaceSettings = WorkspaceSettings()
     run: RunSettings = RunSettings()
+    models: ModelSettings = ModelSettings()
+    review: ReviewSettings = ReviewSettings()
     packet: PacketSettings = PacketSettings()
     check: CheckSettings = CheckSettings()
     trace: TraceSettings = TraceSettings()
@@ -168,6 +199,20 @@ SETTINGS = {
     "run.model": Setting("The model that the worker is asked to use. Empty: its own default."),
     "run.repairs": Setting("Repairs after the first try, from 0 to 5."),
     "run.timeout": Setting("Seconds after which one try of a worker is ended."),
+    "run.max_tokens": Setting("The most tokens for one ticket or question, cached ones included."),
+    "run.max_usd": Setting("The most dollars for one ticket or question."),
+    "run.max_total_usd": Setting("The dollars after which a run pauses."),
+    "run.jobs": Setting(f"How many workers run at once, up to {MAX_JOBS}."),
+    "run.shared": Setting("Paths that tickets may have in common and still run together, such as lock files."),
+    "run.tools": Setting("What workers may use, of `read`, `edit`, `shell` and `network`.", True),
+    "run.acp": Setting("The command that starts the agent for `--worker acp`.", True),
+    "run.diagnose": Setting("`on`: the fast model looks for the cause before each repair."),
+    "run.routing": Setting("`on`: a ticket's complexity picks the model."),
+    "models.fast": Setting("The model for complexity 0 to 3, and for diagnoses. Empty: the worker's own choice."),
+    "models.standard": Setting("The model for complexity 4 and 5."),
+    "models.strongest": Setting("The model for complexity 6 and up."),
+    "review.jobs": Setting("How many reviewers read at once."),
+    "review.required": Setting("`on`: nothing ships that has not been reviewed.", True),
     "packet.tokens": Setting("The size of a packet. Only code is left out to meet it."),
     "packet.files": Setting("How many likely files a packet suggests."),
     "check.types": Setting("The type check. New errors block a landing and a ship.", True),

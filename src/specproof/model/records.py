@@ -4,7 +4,6 @@ from msgspec import Struct
 
 from specproof.model.architecture import Entry, Request
 from specproof.model.card import CHANGED_TESTS, Fact
-from specproof.model.claim import Usage
 from specproof.model.findings import Tolerated
 from specproof.model.problems import Malformed
 from specproof.model.proof import Proof
@@ -12,6 +11,7 @@ from specproof.model.regression import Concern
 from specproof.model.results import function_of
 from specproof.model.roster import Roster, RosterChange
 from specproof.model.ticket import Criterion, Ticket
+from specproof.model.usage import Usage
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", tag=str.lower):

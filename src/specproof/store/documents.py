@@ -16,8 +16,12 @@ MAX_BYTES = 64 * 1024 * 1024
 
 
 def save(path: Path, value: object) -> None:
+    files.write(path, encoded(value))
+
+
+def encoded(value: object) -> bytes:
     # The standard encoder, because it can escape the stray bytes of a file name that is not UTF-8.
-    files.write(path, json.dumps(msgspec.to_builtins(value), indent=1).encode() + b"\n")
+    return json.dumps(msgspec.to_builtins(value), indent=1).encode() + b"\n"
 
 
 def load(path: Path, type: Any, limit: int = MAX_BYTES, *, kind: str = "") -> Any:

@@ -53,9 +53,9 @@ def remove_tree(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def tail(path: Path, lines: int = 25) -> str:
+def tail(path: Path, lines: int = 25, size: int = 4000) -> str:
     with open(path, "rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 4000))
+        file.seek(max(0, file.seek(0, os.SEEK_END) - size))
         return "\n".join(file.read().decode("utf-8", "replace").strip().splitlines()[-lines:])
 
 

@@ -25,6 +25,11 @@ class Finished(NamedTuple):
     exit_code: int
     timed_out: bool
 
+    @property
+    def was_killed(self) -> bool:
+        """By SIGKILL or SIGTERM, as the program itself or the shell around it tells."""
+        return not self.timed_out and self.exit_code in (-9, -15, 128 + 9, 128 + 15)
+
 
 def shell(command: str) -> list[str]:
     """Runs a command line so that a failure in any step or pipe is the failure of the whole."""
@@ -81,6 +86,16 @@ def run(
             _end_tree(child)
             _end_marked(marker, older)
             running.unlink(missing_ok=True)
+
+
+def detached(argv: Sequence[str], given: bytes, log: Path) -> subprocess.Popen[bytes]:
+    """Starts a process that outlives this one, and that Ctrl-C in our terminal does not reach."""
+    with open(log, "wb") as sink:
+        child = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=sink, stderr=sink, start_new_session=True)
+    assert child.stdin
+    with suppress(BrokenPipeError), child.stdin:
+        child.stdin.write(given)
+    return child
 
 
 def end_leftovers(owner: Path) -> None:

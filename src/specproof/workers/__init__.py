@@ -1,17 +1,18 @@
-"""Headless workers. An adapter is one file and one line in `_ADAPTERS`."""
+"""Headless workers. An adapter is one file with a `create` function, and one name in `NAMES`."""
 
 import importlib
 
+from specproof.model.agent import Agent
 from specproof.model.problems import listing, refuse
 from specproof.workers.contract import Worker
 
-_ADAPTERS = {"claude": "specproof.workers.claude"}
+NAMES = ("claude", "codex", "gemini", "opencode", "acp", "command")
 
 
-def named(name: str, model: str = "") -> Worker:
-    """Refuses before any work starts if the worker is unknown or its program is missing."""
-    if name not in _ADAPTERS:
-        mend = f"use --worker {listing(_ADAPTERS)}, or --worker-cmd with any program"
-        raise refuse("worker.unknown", f"there is no worker named {name!r}", mend)
-    worker: Worker = importlib.import_module(_ADAPTERS[name]).create(model)
+def create(agent: Agent) -> Worker:
+    """Refuses if the worker is unknown or its program is missing, and starts nothing."""
+    if agent.worker not in NAMES or (agent.worker == "command" and not agent.command):
+        mend = f"use --worker with one of {listing(NAMES[:-1])}, or --worker-cmd with any program"
+        raise refuse("worker.unknown", f"there is no worker named {agent.worker!r}", mend)
+    worker: Worker = importlib.import_module(f"{__name__}.{agent.worker}").create(agent)
     return worker

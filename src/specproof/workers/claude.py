@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from specproof.model.claim import Usage
+from specproof.model.agent import Agent
 from specproof.model.problems import refuse
+from specproof.model.usage import Usage
 from specproof.system import files
-from specproof.workers.contract import Assignment, Ending
+from specproof.workers.contract import Assignment, Ending, Pulse
 
 # Limits of one conversation. Any other error is the host's: a login, a rate limit, an outage.
 _FAILED_WORK = ("prompt_too_long", "max_turns", "error_max_turns", "error_max_budget_usd")
@@ -45,7 +46,6 @@ class _Result(msgspec.Struct):
 class Claude(NamedTuple):
     program: str
     model: str
-    name: str = "claude"
 
     def work(self, assignment: Assignment) -> Ending:
         # Permissions go in flags: project settings are ignored in a folder that nobody has trusted.
@@ -55,7 +55,7 @@ class Claude(NamedTuple):
         # Left alone it retries even a bad login for three minutes.
         env = {"CLAUDE_CODE_MAX_RETRIES": "4", **assignment.env}
         # This is a session of its own, even when an agent started us.
-        done = assignment.run(argv, {name: value for name, value in env.items() if name != "CLAUDECODE"})
+        done = assignment.run(argv, Pulse, {name: value for name, value in env.items() if name != "CLAUDECODE"})
         if done.timed_out:
             return Ending("timed out")
         result = _last_result(assignment.log)
@@ -64,17 +64,17 @@ class Claude(NamedTuple):
         said = result.result or result.subtype
         # An API failure arrives as subtype "success" with is_error set.
         if not result.is_error:
-            return Ending("finished", said, result.usage())
+            return Ending("finished", said, result.usage(), said)
         is_failed_work = result.terminal_reason in _FAILED_WORK or result.subtype in _FAILED_WORK
         return Ending("failed" if is_failed_work else "host error", said, result.usage())
 
 
-def create(model: str) -> Claude:
+def create(agent: Agent) -> Claude:
     program = shutil.which("claude")
     if not program:
         mend = "install Claude Code (npm install -g @anthropic-ai/claude-code), or use --worker-cmd"
         raise refuse("worker.missing", "`claude` is not on the PATH", mend)
-    return Claude(program, model)
+    return Claude(program, agent.model)
 
 
 def _last_result(log: Path) -> _Result | None:

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
+from specproof.model.agent import Agent
 from specproof.system import files, processes
-from specproof.workers.contract import Assignment, Ending
+from specproof.workers.contract import MAX_MESSAGE, Assignment, Ending, Pulse
 
 TRY_AGAIN_LATER = 75  # EX_TEMPFAIL of sysexits.h
 _HOST_ERROR = re.compile(
@@ -16,13 +17,14 @@ _HOST_ERROR = re.compile(
 
 class CommandWorker(NamedTuple):
     command: str
-    name: str = "command"
 
     def work(self, assignment: Assignment) -> Ending:
-        done = assignment.run(processes.lenient_shell(self.command))
+        done = assignment.run(processes.lenient_shell(self.command), lambda: Pulse(files.tail(assignment.log, 1)[:200]))
         said = files.tail(assignment.log, 8)
         if done.timed_out:
             return Ending("timed out", said)
+        if done.was_killed:
+            return Ending("killed", said)
         if done.exit_code in (TRY_AGAIN_LATER, *processes.COULD_NOT_START):
             return Ending("host error", said or f"exit {done.exit_code}")
         # A ticket about rate limits must not look like one when the worker echoes its packet.
@@ -30,4 +32,9 @@ class CommandWorker(NamedTuple):
         suspect = next((line for line in said.splitlines() if _HOST_ERROR.search(line) and line not in packet), "")
         if done.exit_code:
             return Ending("failed", f"{said}\n(exit {done.exit_code})".strip(), host_error_if_idle=suspect)
-        return Ending("finished", said, host_error_if_idle=suspect)
+        message = files.tail(assignment.log, MAX_MESSAGE, MAX_MESSAGE)
+        return Ending("finished", said, message=message, host_error_if_idle=suspect)
+
+
+def create(agent: Agent) -> CommandWorker:
+    return CommandWorker(agent.command)

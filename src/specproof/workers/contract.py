@@ -8,8 +8,19 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
-from specproof.model.claim import Usage
+from msgspec import Struct
+
+from specproof.model.usage import Budget, Usage
 from specproof.system import processes
+
+MAX_MESSAGE = 256 * 1024
+
+
+class Pulse(Struct, frozen=True):
+    """How a try stands while it runs."""
+
+    action: str = ""
+    usage: Usage = Usage()
 
 
 class Assignment(NamedTuple):
@@ -17,12 +28,17 @@ class Assignment(NamedTuple):
     env: Mapping[str, str]
     packet: Path
     result: Path
+    """Its folder is the only one besides `folder` that the agent must be able to read and write."""
     log: Path
     timeout: float
+    budget: Budget
     owner: Path
-    watch: Callable[[], None]
+    report: Callable[[Pulse], None]
+    """Call it several times a second. It raises when the try must end, and the adapter lets that pass."""
 
-    def run(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> processes.Finished:
+    def run(
+        self, argv: Sequence[str], pulse: Callable[[], Pulse], env: Mapping[str, str] | None = None
+    ) -> processes.Finished:
         return processes.run(
             argv,
             cwd=self.folder,
@@ -31,22 +47,28 @@ class Assignment(NamedTuple):
             log=self.log,
             timeout=self.timeout,
             owner=self.owner,
-            watch=self.watch,
+            watch=lambda: self.report(pulse()),
         )
 
 
-class Ending(NamedTuple):
-    """How the agent's process ended. `finished` does not mean that any work was done."""
+How = Literal["finished", "failed", "timed out", "killed", "host error", "over budget", "stopped", "lost"]
 
-    how: Literal["finished", "failed", "timed out", "host error"]
+
+class Ending(Struct, frozen=True):
+    """How the agent's process ended. `finished` does not mean that any work was done.
+
+    `killed` is by someone else's signal. The last three are the supervisor's to say, not an adapter's.
+    """
+
+    how: How
     said: str = ""
+    """A few lines on how it ended."""
     usage: Usage = Usage()
+    message: str = ""
+    """The agent's last message in full, up to `MAX_MESSAGE` characters. One that may not write answers in it."""
     host_error_if_idle: str = ""
     """Output that reads like a host error. It is believed only if nothing was changed."""
 
 
 class Worker(Protocol):
-    @property
-    def name(self) -> str: ...
-
     def work(self, assignment: Assignment) -> Ending: ...

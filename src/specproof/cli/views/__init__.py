@@ -2,11 +2,25 @@
 
 from collections.abc import Callable
 
-from specproof.cli.views import board, codemap, decisions, plans, setup, shipping, survey, work
+from specproof.cli.views import (
+    auto,
+    board,
+    codemap,
+    decisions,
+    plans,
+    review,
+    roles,
+    runs,
+    setup,
+    shipping,
+    survey,
+    work,
+)
 from specproof.cli.views.parts import Lines
 from specproof.model.problems import Data
 
 View = Callable[[Data], Lines]
+_MODULES = (board, work, runs, review, auto, roles, shipping, decisions, plans, setup, codemap, survey)
 
 # What a command shows before it asks whether to go ahead.
 QUESTIONS: dict[str, View] = {
@@ -17,7 +31,5 @@ QUESTIONS: dict[str, View] = {
 
 
 def named(name: str) -> View:
-    view: View = next(
-        getattr(m, name) for m in (board, work, shipping, decisions, plans, setup, codemap, survey) if hasattr(m, name)
-    )
+    view: View = next(getattr(module, name) for module in _MODULES if hasattr(module, name))
     return view

@@ -1,0 +1,44 @@
+"""Choosing who does a piece of work: the worker, its role, its model and its tools."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from specproof import workers
+from specproof.engine.project import Project
+from specproof.model import planning
+from specproof.model.agent import TIERS, Agent, tier_for
+from specproof.model.board import Board
+from specproof.model.claim import Claim
+from specproof.model.config import Config
+from specproof.model.problems import refuse
+from specproof.model.role import Role
+
+
+def chosen(config: Config, worker: str = "", command: str = "") -> Agent:
+    """The agent that the command line names, or else the config."""
+    name = worker.strip().lower() or ("command" if command else config.run.worker.strip().lower())
+    if command and name not in ("command", "acp"):
+        raise refuse("usage", "give --worker or --worker-cmd, not both", "leave one out")
+    return Agent(name, command or config.run.acp * (name == "acp"))
+
+
+def check(project: Project, board: Board, agent: Agent, ids: Iterable[str]) -> None:
+    """Refuses, before anything is paid for, if some of this work could not be given to anyone."""
+    workers.create(agent)
+
+
+def in_role(config: Config, agent: Agent, role: Role | None, model: str = "") -> Agent:
+    """A role can narrow the approved tools, and never widen them. `model` is used if the role names none."""
+    model = (role.model if role else "") or model or config.run.model
+    tools = tuple(tool for tool in config.run.tools if not role or tool in role.tools)
+    named = getattr(config.models, model) if model in TIERS else ""
+    return replace(agent, model=named or model, thinking=role.thinking if role else "", tools=tools)
+
+
+def for_ticket(project: Project, board: Board, config: Config, agent: Agent, claim: Claim) -> Agent:
+    tier = ""
+    if config.run.routing == "on":
+        ticket = project.ticket(board.cards[claim.terms.ticket])
+        tier = tier_for(planning.complexity(ticket, len(claim.terms.criteria)))
+    return in_role(config, agent, None, tier)

@@ -1,0 +1,175 @@
+"""Putting questions to agents that may only read: reviewers, and the planning steps of `auto`.
+
+An answer is filed under its question and the code that it is about, so none is paid for twice, even after a kill.
+"""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from specproof import workers
+from specproof.engine import attempt, casting, pool, runs
+from specproof.engine.project import Project
+from specproof.model.agent import Agent
+from specproof.model.config import Config
+from specproof.model.digest import digest
+from specproof.model.problems import Data, Malformed, Problem, Refusal
+from specproof.model.role import Role
+from specproof.model.usage import Budget, Usage
+from specproof.store import text
+from specproof.system import locks, user
+from specproof.workers.contract import Ending
+from specproof.workers.supervision import Attempt
+from specproof.workers.supervisor import MAX_RESULT_BYTES
+
+T = TypeVar("T")
+ASKED = "asked"
+_TRIES = 2
+_POLL_SECONDS = 0.05
+
+
+class Question(NamedTuple, Generic[T]):
+    task: str
+    """A word or two, which the agent gets in `SPECPROOF_TASK`."""
+    role: Role
+    text: str
+    tree: str
+    """What the agent's folder holds."""
+    read: Callable[[str], T]
+    """Takes the result file's text, or else the agent's last message. Malformed asks once more, with the reason."""
+    committed: str = ""
+    """The tree that `git diff` starts from in that folder."""
+
+
+class Reply(NamedTuple, Generic[T]):
+    value: T | None
+    usage: Usage
+    problem: Problem | None = None
+    """Why there is no value."""
+
+
+def ask(
+    project: Project, config: Config, agent: Agent, questions: Sequence[Question[T]], *, jobs: int, again: str
+) -> list[Reply[T]]:
+    """Raises `worker.paused` if the host fails. `again` is the command that would then go on."""
+    project.refuse_workers()
+    project.layout.prepare()
+    askings = [_Asking(project, config, agent, question) for question in questions]
+    waiting, active = list(askings), list[_Asking[T]]()
+    with project.listener.watching(lambda: [asking.row() for asking in list(active)]):
+        try:
+            while waiting or active:
+                while waiting and len(active) < jobs:
+                    active.append(waiting.pop(0))
+                for asking in list(active):
+                    if asking.is_settled():
+                        active.remove(asking)
+                        asking.close()
+                        waiting = [] if asking.host_error is not None else waiting
+                time.sleep(_POLL_SECONDS if active else 0)
+        except KeyboardInterrupt:
+            for asking in active:
+                asking.stop()
+            raise
+        finally:
+            for asking in active:
+                asking.close()
+    for asking in askings:
+        if asking.host_error is not None:
+            raise Refusal(attempt.paused(agent.name, asking.host_error, again))
+    return [Reply(asking.value, asking.usage, asking.problem) for asking in askings]
+
+
+class _Asking(ExitStack, Generic[T]):
+    def __init__(self, project: Project, config: Config, agent: Agent, question: Question[T]) -> None:
+        super().__init__()
+        self._project, self._config, self._question = project, config, question
+        self._agent = casting.in_role(config, agent, question.role._replace(tools=("read",)))
+        self._packet = f"{question.role.prompt.strip()}\n\n{question.text}".strip()
+        source = project.snapshots.split(question.tree).source
+        self._folder = pool.folder_of(project, ASKED) / digest(self._packet, source, msgspec.to_builtins(self._agent))
+        self._attempt: Attempt | None = None
+        self._slot = self.enter_context(ExitStack())
+        self._is_ours, self._tries, self._since = False, 0, user.now()
+        self.value: T | None = None
+        self.problem: Problem | None = None
+        self.host_error: str | None = None
+        self.usage = Usage()
+
+    def is_settled(self) -> bool:
+        """Moves it on as far as it goes without waiting."""
+        if not self._is_ours:
+            if locks.is_taken(self._folder / "lock"):
+                return False
+            self._is_ours = self.enter_context(locks.lock(self._folder / "lock"))
+            self._attempt = self._last_attempt()
+        if self._attempt:
+            if self._attempt.is_running():
+                return False
+            self._take(self._attempt, self._attempt.finish())
+            self._attempt = None
+            self._slot.close()
+        left = self._config.run.budget.less(self.usage)
+        if self.value is not None or self.host_error is not None or self._tries == _TRIES or left.is_spent:
+            return True
+        self._start(left)
+        return False
+
+    def stop(self) -> None:
+        if self._attempt:
+            self._attempt.finish()
+
+    def row(self) -> Data:
+        pulse = current.pulse() if (current := self._attempt) else None
+        return runs.row(self._question.task, "", "reading", self._since, self.usage, pulse)
+
+    def _last_attempt(self) -> Attempt | None:
+        tries = sorted(self._folder.glob("try-*"), key=lambda folder: int(folder.name.removeprefix("try-")))
+        return Attempt(tries[-1]) if tries else None
+
+    def _take(self, finished: Attempt, ending: Ending) -> None:
+        """An earlier command's failure is no reason not to ask again."""
+        kept, problem = f"see {finished.log}", None
+        try:
+            if ending.how == "finished":
+                self.value = self._question.read(_answer(finished.result, ending))
+            else:
+                message = f"the {self._question.task} agent did not finish: it {_ENDED.get(ending.how, 'was stopped')}"
+                problem = Problem("worker.failed", message, kept, ending.said)
+        except Malformed as fault:
+            reasons = "; ".join(each.message for each in (fault, *fault.more[:20]))
+            problem = Problem("worker.result", f"the {self._question.task} answer cannot be used: {reasons}", kept)
+        if self._tries or not problem:
+            self.usage, self.problem = self.usage + ending.usage, problem
+        if self._tries and problem and (ending.how == "host error" or ending.host_error_if_idle):
+            self.host_error = ending.host_error_if_idle or ending.said
+
+    def _start(self, budget: Budget) -> None:
+        project, question = self._project, self._question
+        workers.create(self._agent)
+        workspace = self._slot.enter_context(pool.free_workspace(project))
+        workspace.lay_out(question.tree, copy=(), committed=question.committed)
+        self._tries += 1
+        self._attempt = Attempt(pool.unused(self._folder, "try"))
+        refusal = f"\n\n## Your last answer was refused\n{self.problem.message}" if self.problem else ""
+        pool.prepare(workspace, self._attempt, self._packet + refusal)
+        env = {
+            **os.environ,
+            "SPECPROOF_TASK": question.task,
+            "SPECPROOF_TRY": str(self._tries),
+            "SPECPROOF_SLOT": str(workspace.slot),
+            "SPECPROOF_PROJECT": str(project.layout.local),
+        }
+        pool.launch(workspace, self._attempt, self._agent, env, self._config.run.timeout, budget)
+
+
+_ENDED = {"failed": "ended with an error", "timed out": "ran out of time", "over budget": "reached its budget"}
+
+
+def _answer(result: Path, ending: Ending) -> str:
+    return text.read(result, MAX_RESULT_BYTES) if result.exists() and result.stat().st_size else ending.message

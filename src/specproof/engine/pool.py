@@ -1,0 +1,137 @@
+"""The workspaces that workers use, and starting an agent in one. Ticket work and questions share them."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from msgspec import Struct
+
+from specproof.engine.project import Project
+from specproof.model.agent import Agent
+from specproof.model.claim import Claim
+from specproof.model.problems import Malformed, Problem, Refusal, listing
+from specproof.model.usage import Budget
+from specproof.store import claims, documents
+from specproof.store.objects import EMPTY
+from specproof.store.workspace import Workspace
+from specproof.system import files, locks, processes
+from specproof.workers.supervision import Attempt, Job
+
+
+class _Tenant(Struct, frozen=True):
+    attempt: str
+    base: str
+    """The tree that its change is counted from. Empty if it is not to change anything."""
+
+
+@contextmanager
+def free_workspace(project: Project) -> Iterator[Workspace]:
+    for slot in count(1):
+        if locks.is_ours(_lock(project, slot)):
+            continue
+        with held(project, slot, patience=0) as workspace:
+            if workspace and not is_reserved(project, workspace):
+                vacate(project, workspace)
+                yield workspace
+                return
+
+
+@contextmanager
+def held(project: Project, slot: int, *, patience: float) -> Iterator[Workspace | None]:
+    with locks.lock(_lock(project, slot), patience=patience) as is_ours:
+        yield Workspace(project.layout, project.trees, project.snapshots, slot) if is_ours else None
+
+
+def slots(project: Project) -> list[int]:
+    return sorted(int(lock.name.removeprefix("slot-")) for lock in _lock(project, 1).parent.glob("slot-*"))
+
+
+def is_reserved(project: Project, workspace: Workspace) -> bool:
+    """Whether it holds a try whose run has gone, and that the next run will take over."""
+    if not (found := _tenant(workspace)):
+        return False
+    attempt = Attempt(Path(found.attempt))
+    with suppress(Refusal):
+        claim = claims.load(project.layout, workspace.ticket) if workspace.ticket else None
+        if claim and claim.underway and claim.underway.folder == attempt.folder.name:
+            return True
+    return attempt.is_running()
+
+
+def holds(workspace: Workspace, attempt: Attempt) -> bool:
+    return bool((found := _tenant(workspace)) and Path(found.attempt) == attempt.folder)
+
+
+def attempt_of(project: Project, claim: Claim) -> Attempt:
+    assert claim.underway
+    return Attempt(folder_of(project, claim.terms.ticket) / claim.underway.folder)
+
+
+def evict(project: Project, attempt: Attempt, slot: int) -> None:
+    attempt.finish()
+    with held(project, slot, patience=0.5) as workspace:
+        if workspace and holds(workspace, attempt):
+            vacate(project, workspace)
+
+
+def result_file(workspace: Workspace) -> Path:
+    return workspace.home / "exchange" / "result.json"
+
+
+def prepare(workspace: Workspace, attempt: Attempt, packet: str, base: str = "") -> None:
+    """Gives a workspace that is laid out to a try."""
+    files.remove_tree(exchange := result_file(workspace).parent)
+    exchange.mkdir()
+    files.write(attempt.packet, packet.encode("utf-8", "replace"))
+    documents.save(workspace.home / "tenant.json", _Tenant(str(attempt.folder), base))
+
+
+def launch(
+    workspace: Workspace, attempt: Attempt, agent: Agent, env: Mapping[str, str], timeout: float, budget: Budget
+) -> None:
+    result = str(result_file(workspace))
+    env = {
+        **env,
+        "SPECPROOF_RESULT": result,
+        "SPECPROOF_WORKSPACE": str(workspace.root),
+        "SPECPROOF_MODEL": agent.model,
+    }
+    attempt.start(Job(agent, str(workspace.root), result, str(workspace.home), env, timeout, budget))
+
+
+def vacate(project: Project, workspace: Workspace) -> None:
+    """Ends what is left of its last try, and keeps whatever of that try is nowhere else."""
+    if found := _tenant(workspace):
+        attempt = Attempt(Path(found.attempt))
+        attempt.stop()
+        processes.end_leftovers(workspace.home)
+        if found.base and not attempt.patch.exists() and (whole := workspace.capture()[0]) != EMPTY:
+            files.write(attempt.patch, project.trees.patch(found.base, project.snapshots.split(whole).source))
+    if id := workspace.ticket:
+        attic = unused(folder_of(project, id), "left-behind")
+        if moved := workspace.vacate(attic):
+            message = f"{id}'s worker also left {listing(moved, 5)}, which did not land"
+            project.warnings.append(Problem("workspace.kept", message, f"find it in {attic}"))
+    (workspace.home / "tenant.json").unlink(missing_ok=True)
+
+
+def folder_of(project: Project, id: str) -> Path:
+    return project.layout.local / "runs" / id
+
+
+def unused(folder: Path, stem: str) -> Path:
+    taken = set(os.listdir(folder)) if folder.exists() else set()
+    return folder / next(name for number in count(1) if (name := f"{stem}-{number}") not in taken)
+
+
+def _tenant(workspace: Workspace) -> _Tenant | None:
+    with suppress(Malformed):
+        found: _Tenant = documents.load(workspace.home / "tenant.json", _Tenant)
+        return found
+    return None
+
+
+def _lock(project: Project, slot: int) -> Path:
+    return project.layout.lock(f"slot-{slot}")

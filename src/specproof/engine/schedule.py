@@ -1,0 +1,108 @@
+"""Which ticket a run takes next."""
+
+from collections.abc import Collection, Iterator
+
+from specproof.engine import overview
+from specproof.engine.project import Project
+from specproof.model.board import Board
+from specproof.model.card import IN_PLACE, Card
+from specproof.model.claim import Claim
+from specproof.model.config import Config
+from specproof.model.problems import Data, Outcome, Problem, Refusal
+from specproof.model.scope import Scope
+from specproof.model.waves import Footprint, waves
+from specproof.store import claims
+from specproof.system import locks
+
+_WAVES_SHOWN = 50
+
+
+class Schedule:
+    def __init__(self, project: Project, config: Config, named: str) -> None:
+        self._project, self._shared, self._named = project, config.run.shared, named
+        self._scopes: dict[tuple[str, str], Scope] = {}
+        self.held_back: dict[str, Problem] = {}
+        """The tickets that the last look passed over for another's sake."""
+
+    def wanted(self, board: Board) -> Collection[str]:
+        return set(board.family(self._named)) if self._named else board.cards.keys()
+
+    def candidates(self, board: Board) -> list[Card]:
+        """Interrupted work and repairs first, then the best of what is ready."""
+        begun = [
+            board.cards[id]
+            for id, hold in board.holds.items()
+            if hold.worker != IN_PLACE
+            and hold.checkout == self._project.layout.checkout
+            and (board.status.get(id) == "building" or (id == self._named and board.status[id] == "blocked"))
+            and not (overview.is_asking(board, id) or any(board.obstacles(id)))
+        ]
+        ready = [
+            card
+            for card in board.ready
+            if not overview.is_for_a_person(board, card) or (card.id == self._named and not card.step)
+        ]
+        begun.sort(key=lambda card: (card.created, card.id))
+        wanted = self.wanted(board)
+        return [card for card in (*begun, *ready) if card.id in wanted]
+
+    def startable(self, board: Board, ours: Collection[str], passed_over: Collection[str]) -> Iterator[str]:
+        """Those that overlap nothing that is being worked on, by this run or another."""
+        self.held_back = {}
+        held = {id: claim for id in board.holds if board.status.get(id) == "building" and (claim := self._claim(id))}
+        busy = {
+            id: self._footprint(board.cards[id], claim)
+            for id, claim in held.items()
+            if id in ours or claim.underway or locks.is_taken(self._project.layout.lock(id))
+        }
+        for card in self.candidates(board):
+            if card.id in ours or card.id in passed_over or card.id in busy:
+                continue
+            footprint = self._footprint(card, held.get(card.id)) if busy else None
+            clashes = ((id, path) for id, other in busy.items() if footprint and (path := footprint.overlap(other)))
+            if not (clash := next(clashes, None)):
+                yield card.id
+                continue
+            message = f"{card.id} waits for {clash[0]}, since both may change {clash[1]}"
+            self.held_back[card.id] = Problem("ticket.waiting", message, "specproof runs")
+            # A repair keeps its place, or fresh work could make it wait for ever.
+            if footprint and card.id in held:
+                busy[card.id] = footprint
+
+    def paid_for(self, board: Board) -> list[str]:
+        """Tries that are under way or handed in. They need no free place, and wait for nothing."""
+        begun = (card.id for card in self.candidates(board) if board.status[card.id] == "building")
+        return [id for id in begun if (claim := self._claim(id)) and (claim.underway or claim.state == "in")]
+
+    def preview(self, board: Board, jobs: int) -> Outcome:
+        rounds: list[list[Data]] = []
+        for wave in waves(board, self.candidates, lambda card: self._footprint(card, None), jobs):
+            if len(rounds) == _WAVES_SHOWN:
+                break
+            rounds.append([{"id": c.id, "title": c.title, "paths": list(self._scope(c).paths)} for c in wave])
+        planned = {row["id"] for wave in rounds for row in wave}
+        data = {
+            "dry_run": True,
+            "jobs": jobs,
+            "waves": [[row["id"] for row in wave] for wave in rounds],
+            "tickets": [row | {"wave": number} for number, wave in enumerate(rounds, 1) for row in wave],
+            "total": len(planned),
+            "is_cut": len(rounds) == _WAVES_SHOWN,
+        }
+        step = " ".join(filter(None, ["specproof run", self._named, f"--jobs {jobs}" * (jobs > 1)]))
+        return Outcome(data, step if rounds else overview.next_step(board))
+
+    def _footprint(self, card: Card, claim: Claim | None) -> Footprint:
+        return Footprint.of(self._scope(card), self._shared, claim.conflicts if claim else ())
+
+    def _scope(self, card: Card) -> Scope:
+        if (card.id, card.spec) not in self._scopes:
+            self._scopes[card.id, card.spec] = self._project.ticket(card).scope
+        return self._scopes[card.id, card.spec]
+
+    def _claim(self, id: str) -> Claim | None:
+        try:
+            claim = claims.load(self._project.layout, id)
+        except Refusal:
+            return None
+        return claim if claim and claim.worker != IN_PLACE else None

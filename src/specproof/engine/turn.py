@@ -1,0 +1,158 @@
+"""One turn of a ticket in a run: a try is handed out or taken over, collected, and judged."""
+
+from contextlib import ExitStack, suppress
+
+import msgspec
+from msgspec.structs import replace
+
+from specproof.engine import attempt, claims, merging, pool, settings
+from specproof.engine.project import Project
+from specproof.model.agent import Agent
+from specproof.model.board import Board
+from specproof.model.card import IN_PLACE
+from specproof.model.claim import Claim
+from specproof.model.config import Config
+from specproof.model.problems import Data, Outcome, Refusal
+from specproof.model.usage import Budget, Usage
+from specproof.store import claims as claim_files
+from specproof.store.workspace import Workspace
+from specproof.system import locks
+from specproof.workers.supervision import Attempt
+
+# Whoever else holds a reserved slot is only looking at it.
+_SLOT_PATIENCE = 10
+
+
+class Stale(Refusal):
+    """One ticket's spec was edited. Its work is kept, and the run goes on with the others."""
+
+
+class Turn(ExitStack):
+    """It holds the ticket's lock, and a workspace while a try is out."""
+
+    def __init__(self, project: Project, claim: Claim, title: str) -> None:
+        super().__init__()
+        self._project, self.claim, self.title = project, claim, title
+        self.id = claim.terms.ticket
+        self.attempt: Attempt | None = None
+        self.workspace: Workspace | None = None
+        self.spent = Usage()
+
+    @classmethod
+    def take(cls, project: Project, board: Board, id: str, worker: str, *, retry: bool) -> "Turn | None":
+        """None if someone else has the ticket. Call it inside `changing`."""
+        with ExitStack() as held:
+            if not held.enter_context(locks.lock(project.layout.lock(id), patience=0.2)):
+                return None
+            claim = claim_files.load(project.layout, id) or claims.take(project, board, id, worker)
+            if claim.worker == IN_PLACE or claim.state == "asking" or (claim.state == "blocked" and not retry):
+                return None
+            turn = cls(project, claim, board.cards[id].title)
+            if claim.state == "blocked":
+                turn.save(claim.retried())
+            elif _only_needs_checking(board, claim):
+                turn.save(replace(claim, state="in", work=claim.origin.tree))
+            turn.enter_context(held.pop_all())
+            return turn
+
+    def begin(self, agent: Agent, dollars: float) -> None:
+        """Starts a try unless one is under way or handed in. It may cost `dollars` at most."""
+        if self.claim.underway:
+            self.take_over()
+            return
+        config = self._cleared_to_go()
+        left = config.run.budget.less(self.claim.spent)
+        if self.claim.state == "out" and left.is_spent:
+            self.save(replace(self.claim, state="blocked", blocked_by="budget"))
+        elif self.claim.state == "out":
+            self.workspace = self.enter_context(pool.free_workspace(self._project))
+            budget = Budget(left.tokens, min(left.dollars, dollars))
+            self.claim, self.attempt = attempt.hand_out(
+                self._project, config, self.claim, agent, self.workspace, budget
+            )
+
+    def take_over(self) -> None:
+        assert self.claim.underway
+        self.attempt = pool.attempt_of(self._project, self.claim)
+        with ExitStack() as held:
+            workspace = held.enter_context(pool.held(self._project, self.claim.underway.slot, patience=_SLOT_PATIENCE))
+            if workspace and pool.holds(workspace, self.attempt) and workspace.top.is_dir():
+                self.workspace = workspace
+                self.enter_context(held.pop_all())
+            else:
+                self.attempt.stop()
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self.attempt and self.attempt.is_running())
+
+    def collect(self) -> None:
+        """Stops the try if it is still going."""
+        if self.attempt:
+            finished, ending = self.attempt, self.attempt.finish()
+            self.attempt, self.spent = None, ending.usage
+            self.claim = attempt.collect(self._project, self.claim, finished, ending, self.workspace)
+
+    def recover(self) -> None:
+        """Collects whatever try is out, wherever in the turn an interrupt came."""
+        if (claim := claim_files.load(self._project.layout, self.id)) and claim.underway:
+            self.claim, self.attempt = claim, self.attempt or pool.attempt_of(self._project, claim)
+            if not self.workspace:
+                self.take_over()
+            self.collect()
+
+    def judge(self) -> Outcome | None:
+        """None if the spec was amended, so that the work goes back without a verdict."""
+        config = self._cleared_to_go()
+        if self.claim.state != "in":
+            return None
+        claim, outcome = merging.judge(self._project, self.claim, self.title)
+        if outcome.data.get("landed"):
+            return outcome
+        self.save(claim)
+        if claim.state != "asking":
+            # An edit to the spec during the tests is not the worker's fault either.
+            self._cleared_to_go()
+            if self.claim != claim:
+                return None
+            self.save(claim.refused(tuple(outcome.problems), config.run.repairs, config.run.budget))
+        return outcome
+
+    def save(self, claim: Claim) -> None:
+        if claim != self.claim:
+            claim_files.save(self._project.layout, self.id, claim)
+            self.claim = claim
+
+    def facts(self) -> Data:
+        return {
+            "id": self.id,
+            "title": self.title,
+            "tries": self.claim.tries,
+            "usage": msgspec.to_builtins(self.claim.usage),
+            "kept_in": str(pool.folder_of(self._project, self.id)),
+        }
+
+    def _cleared_to_go(self) -> Config:
+        """An edit to the real ticket or config is not the worker's to repair. Once approved, it is its to meet."""
+        project, board = self._project, self._project.board()
+        board.find(self.id)
+        claim = claims.as_approved(project, board, self.claim)
+        if problems := list(board.obstacles(self.id)) or claims.edited_since(project, board, claim):
+            raise (Stale if all(problem.code == "spec.changed" for problem in problems) else Refusal)(*problems)
+        config = settings.approved(project, board)
+        self.save(claim)
+        return config
+
+
+def put_down(project: Project, id: str, *, patience: float = 0.2) -> bool:
+    """Stops and collects a ticket's try outside any run. False if a run has the ticket."""
+    with locks.lock(project.layout.lock(id), patience=patience) as is_ours:
+        if is_ours and (claim := claim_files.load(project.layout, id)):
+            with Turn(project, claim, "") as turn, suppress(Refusal):
+                turn.recover()
+        return is_ours
+
+
+def _only_needs_checking(board: Board, claim: Claim) -> bool:
+    is_built = all(criterion.kind in ("command", "manual") for criterion in claim.terms.criteria.values())
+    return is_built and not (claim.tries or claim.underway) and board.has_delivered(claim.terms.ticket)

@@ -1,0 +1,46 @@
+"""What work has cost, and how much more it may."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    """Tokens are what the host reported."""
+
+    input_tokens: int = 0
+    """Without those that were read from its cache."""
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0.0
+    estimated_usd: float = 0.0
+    """At list prices, for the tokens whose cost the host did not report."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.output_tokens + other.output_tokens,
+            round(self.cost_usd + other.cost_usd, 6),
+            round(self.estimated_usd + other.estimated_usd, 6),
+        )
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.cached_tokens + self.output_tokens
+
+    @property
+    def dollars(self) -> float:
+        return self.cost_usd + self.estimated_usd
+
+
+class Budget(NamedTuple):
+    tokens: int
+    dollars: float
+
+    def less(self, usage: Usage) -> "Budget":
+        return Budget(self.tokens - usage.tokens, round(self.dollars - usage.dollars, 6))
+
+    @property
+    def is_spent(self) -> bool:
+        return self.tokens <= 0 or self.dollars <= 0
