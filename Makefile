@@ -27,6 +27,7 @@ benchmarks: $(READY)
 	.venv/bin/python benchmarks/startup.py
 	.venv/bin/python benchmarks/agents.py
 	.venv/bin/python benchmarks/submit.py
+	.venv/bin/python benchmarks/parallel.py
 	.venv/bin/python benchmarks/proof_cost.py
 	.venv/bin/python benchmarks/replay.py
 	.venv/bin/python benchmarks/living_spec.py

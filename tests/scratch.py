@@ -204,6 +204,19 @@ class Scratch:
         script.write_text(_WORKER.format(steps=steps, calls=str(self.outside / "calls"), main=str(self.root)))
         return shlex.join([sys.executable, str(script)])
 
+    def signal(self, name):
+        """Scripted workers `signal` and `wait` for the same names, so that no test depends on timing."""
+        (self.outside / name).touch()
+
+    def wait(self, *names):
+        wait_for(lambda: all((self.outside / name).exists() for name in names), 60)
+
+    def processes(self):
+        """All that run with this scratch home, however they were detached."""
+        found = psutil.process_iter(["environ", "status", "cmdline"])
+        ours = (p for p in found if (p.info["environ"] or {}).get("HOME") == self.env["HOME"])
+        return [p for p in ours if p.info["status"] != psutil.STATUS_ZOMBIE]
+
     def calls(self):
         """Each packet that a scripted worker was given, with its folder and variables."""
         log = self.outside / "calls"
@@ -214,8 +227,9 @@ _WORKER = """
 import json, os, subprocess, sys, time
 from pathlib import Path
 
-MAIN, TICKET = Path({main!r}), os.environ["SPECPROOF_TICKET"]
+MAIN, TICKET = Path({main!r}), os.environ.get("SPECPROOF_TICKET")
 PACKET = sys.stdin.read()
+TITLE = PACKET.partition("\\n")[0].partition(": ")[2]
 with open({calls!r}, "a") as calls:
     calls.write(json.dumps({{"packet": PACKET, "cwd": os.getcwd(), "env": dict(os.environ)}}) + "\\n")
 
@@ -226,6 +240,15 @@ def write(files, root=Path()):
 
 def answer(**result):
     Path(os.environ["SPECPROOF_RESULT"]).write_text(json.dumps(result))
+
+def signal(name):
+    (Path.home() / name).touch()
+
+def wait(*names):
+    deadline = time.monotonic() + 60
+    while not all((Path.home() / name).exists() for name in names):
+        assert time.monotonic() < deadline, names
+        time.sleep(0.02)
 
 def sh(command):
     return subprocess.run(command, shell=True, check=True, capture_output=True, text=True).stdout

@@ -1,23 +1,21 @@
-"""Showing a long command as it goes: a spinner on a terminal, and its steps anywhere."""
+"""Showing a long command as it goes: a live view on a terminal, and its steps anywhere."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from specproof.cli import page
 from specproof.cli.style import bold, dim, harmless, is_terminal, mark
 from specproof.engine.project import Listener
-from specproof.model.problems import Problem
+from specproof.model.problems import Data, Problem
 
 if TYPE_CHECKING:
-    from rich.status import Status
-
-_BAR_WIDTH = 20
+    from specproof.cli.live import LiveView
 
 
 class Progress(Listener):
     def __init__(self) -> None:
-        self._spinner: Status | None = None
         self._has_printed = False
 
     def __enter__(self) -> "Progress":
@@ -29,21 +27,21 @@ class Progress(Listener):
             self._print([""])
 
     def doing(self, activity: str, done: int = 0, total: int = 0) -> None:
-        if not is_terminal():
-            return
-        from rich.console import Console
-        from rich.text import Text
+        if self._view:
+            self._view.show(activity, done, total)
 
-        text = Text(harmless(activity), no_wrap=True, overflow="ellipsis")
-        if total:
-            filled = _BAR_WIDTH * min(done, total) // total
-            text = Text.assemble(
-                text, "  ", ("━" * filled, "green"), ("━" * (_BAR_WIDTH - filled), "dim"), f" {done:,}/{total:,}"
-            )
-        if self._spinner is None:
-            self._spinner = Console(stderr=True).status(text)
-            self._spinner.start()
-        self._spinner.update(text)
+    @contextmanager
+    def watching(self, rows: Callable[[], list[Data]]) -> Iterator[None]:
+        if not self._view:
+            yield
+            return
+        self._view.rows = rows
+        self._view.show("")
+        try:
+            yield
+        finally:
+            self._view.hide()
+            self._view.rows = list
 
     def happened(self, event: str, text: str, problems: Sequence[Problem] = ()) -> None:
         self.pause()
@@ -66,6 +64,13 @@ class Progress(Listener):
             print("\n".join(lines), flush=True)
 
     def pause(self) -> None:
-        if self._spinner:
-            self._spinner.stop()
-            self._spinner = None
+        if self._view:
+            self._view.hide()
+
+    @cached_property
+    def _view(self) -> "LiveView | None":
+        if not is_terminal():
+            return None
+        from specproof.cli.live import LiveView
+
+        return LiveView()

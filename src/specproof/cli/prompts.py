@@ -9,7 +9,7 @@ from specproof.cli.style import bold, dim, harmless
 from specproof.model.problems import Data, Outcome
 from specproof.store import layout
 
-_VERBS = {"approve": "Approve", "adopt": "Record this", "scaffold": "Run it"}
+_VERBS = {"approve": "Approve", "adopt": "Record this", "scaffold": "Run it", "cancel": "Go on", "clean": "Go on"}
 
 
 class Confirmation:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from specproof.engine import casting, merging, packet, pool, soundness
+from specproof.engine import casting, merging, packet, pool, runs, siblings, soundness
 from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.engine.rig import SetupFailed
-from specproof.model import regression
+from specproof.model import regression, sharing
 from specproof.model.agent import Agent
 from specproof.model.claim import Answer, Claim, Underway
 from specproof.model.config import ROOT, Config
@@ -30,7 +30,14 @@ _DIAGNOSIS_LENGTH = 4000
 
 
 def hand_out(
-    project: Project, config: Config, claim: Claim, agent: Agent, workspace: Workspace, budget: Budget
+    project: Project,
+    config: Config,
+    claim: Claim,
+    agent: Agent,
+    workspace: Workspace,
+    budget: Budget,
+    *,
+    is_parallel: bool,
 ) -> tuple[Claim, Attempt]:
     id, trees, board = claim.terms.ticket, project.trees, project.board()
     with project.verifying():
@@ -48,6 +55,7 @@ def hand_out(
             raise soundness.setup_failed(failure.report) from None
         # The last try broke the set-up, and this one is to mend it.
         place = bench.rigs[ROOT].toolchain.in_workspace(workspace, renew=False)
+    published = siblings.known(project, board, claim)
     if is_diagnosis := config.run.diagnose == "on" and claim.wants_diagnosis:
         role = roles.named(project.layout, "bug-analyzer")
         agent = casting.in_role(config, agent, role._replace(model="fast", thinking="", tools=("read",)))
@@ -56,10 +64,13 @@ def hand_out(
         agent = casting.for_ticket(project, board, config, agent, claim)
         command = config.test_commands(bench.rigs[ROOT].toolchain.command)
         failing = [] if claim.by_hand else list(baseline.failures())
-        result = pool.result_file(workspace)
-        text = packet.for_worker(project, board, config, command, claim, failing, result, list(_news(claim, moved)))
+        result, news = pool.result_file(workspace), list(_news(claim, moved))
+        if agent.writes and (published or is_parallel or board.cards[id].parent):
+            news.append(siblings.section(workspace, published))
+        text = packet.for_worker(project, board, config, command, claim, failing, result, news)
     attempt = Attempt(pool.unused(pool.folder_of(project, id), "diagnosis" if is_diagnosis else "try"))
     pool.prepare(workspace, attempt, text, claim.origin.tree * agent.writes)
+    siblings.deliver(workspace, published)
     trees.keep(checkout.whole)
     underway = Underway(
         folder=attempt.folder.name,
@@ -74,7 +85,12 @@ def hand_out(
     )
     # Saved first, so that no worker ever runs which a later run would not find.
     claims.save(project.layout, id, claim := replace(claim, worker=agent.name, underway=underway))
-    env = {"SPECPROOF_TICKET": id, "SPECPROOF_TRY": str(claim.tries + 1)}
+    env = {
+        "SPECPROOF_TICKET": id,
+        "SPECPROOF_TRY": str(claim.tries + 1),
+        "SPECPROOF_SHARE": str(siblings.outbox(workspace)),
+        "SPECPROOF_SIBLINGS": str(siblings.inbox(workspace)),
+    }
     env |= {"SPECPROOF_TASK": "diagnosis"} if is_diagnosis else {}
     pool.launch(workspace, attempt, agent, {**place.env, **env}, config.run.timeout, budget)
     return claim, attempt
@@ -92,6 +108,7 @@ def collect(project: Project, claim: Claim, attempt: Attempt, ending: Ending, wo
     if workspace and not underway.is_diagnosis:
         processes.end_leftovers(workspace.home)
         claim, problems = _with_change(project, claim, attempt, workspace, underway)
+        claim = claim.publishing(siblings.published_in(workspace))
     _report_outside_edits(project, underway)
     is_idle = claim.latest_tree == start and not attempt.result.exists()
     host_error = ending.said if ending.how == "host error" else ending.host_error_if_idle * is_idle
@@ -100,12 +117,13 @@ def collect(project: Project, claim: Claim, attempt: Attempt, ending: Ending, wo
         claim = replace(claim, diagnosis=ending.message.strip()[:_DIAGNOSIS_LENGTH] * (ending.how == "finished"))
     elif is_counted:
         answer, faults = _read_answer(attempt, ending, is_report=not underway.writes)
+        claim = claim.publishing(sharing.in_answer(answer.contracts, answer.decisions))
         claim = claim.handed_in(claim.latest_tree, answer, (*faults, *_ending_problems(ending, underway), *problems))
     claims.save(project.layout, id, claim := replace(claim, underway=None))
     if workspace:
         pool.vacate(project, workspace)
     if host_error or ending.how == "host error":
-        raise Refusal(paused(claim.worker, host_error, "specproof runs resume"))
+        raise Refusal(paused(claim.worker, host_error, runs.RESUME))
     return claim
 
 

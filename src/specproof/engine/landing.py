@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from specproof.engine import (
     architecture,
     check_records,
@@ -20,7 +22,7 @@ from specproof.engine import (
 from specproof.engine.bench import Bench
 from specproof.engine.project import Project
 from specproof.engine.verify import Verdict, verify
-from specproof.model import regression
+from specproof.model import regression, sharing
 from specproof.model.board import Board
 from specproof.model.card import CHANGED_TESTS, IN_PLACE
 from specproof.model.claim import Answer, Claim
@@ -102,6 +104,7 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     board = project.board()
     completed = [record.ticket for record in operation.records[1:]]
     data |= {"status": board.status[id], "landed": True, "commit": made, "completed": completed}
+    data["deviations"] = msgspec.to_builtins(sharing.deviations(work.answer.deviations))
     data |= {"before_repair": operation.number} if work.claim and work.claim.by_hand else {}
     waiting = review_problems(project, board, id, verdict.setup_files)
     return Outcome(data, overview.next_step(board) if not waiting else waiting[0].next, waiting, warnings)
@@ -174,10 +177,7 @@ def _facts(work: Work, verdict: Verdict) -> Data:
 
 def _landing(project: Project, board: Board, config: Config, work: Work, verdict: Verdict, checked: Gate) -> Operation:
     id, claim, answer = work.terms.ticket, work.claim, work.answer
-    notes = [
-        *([answer.notes] if isinstance(answer.notes, str) else answer.notes),
-        *answer.deviations,
-    ]
+    notes = [answer.notes] if isinstance(answer.notes, str) else answer.notes
     # A feature's slices are typed as chores unless told otherwise, but they are features to a changelog.
     types = [card.type for card in board.lineage(id)] if id in board.cards else ["chore"]
     subject = commit.subject_for(config, id, next((type for type in types if type != "chore"), "chore"), work.title)
@@ -205,6 +205,8 @@ def _landing(project: Project, board: Board, config: Config, work: Work, verdict
         supersedes_unasked=tuple(living.replaced_unasked(board, verdict.proofs)),
         loosened={problem.message: problem.detail for problem in checked.loosened},
         notes=tuple((note if isinstance(note, str) else json.dumps(note))[:2000] for note in notes[:50] if note),
+        deviations=sharing.deviations(answer.deviations),
+        shared=tuple(entry for entry in claim.shared if entry.kind != "progress") if claim else (),
     )
     return Operation(
         kind="land",

@@ -19,7 +19,8 @@ _LANDING_RACES = 3
 def judge(project: Project, claim: Claim, title: str) -> tuple[Claim, Outcome]:
     id, answer = claim.terms.ticket, claim.answer
     data = {"id": id, "title": title}
-    if requests := contracts.problems(project, project.board(), claim):
+    board = project.board()
+    if requests := contracts.problems(project, board, claim):
         problems = (*claim.problems, *requests)
         is_open = any(problem.needs_person for problem in requests)
         return replace(claim, state="asking", problems=problems) if is_open else claim, Outcome(data, problems=problems)
@@ -36,6 +37,7 @@ def judge(project: Project, claim: Claim, title: str) -> tuple[Claim, Outcome]:
                 return _in_conflict(claim, conflicts), Outcome(data, problems=[*claim.problems, _conflict(conflicts)])
             try:
                 work = _as_work(project, claim, title, checkout, merged.tree)
+                work = work._replace(terms=contracts.widened(project, board, claim.terms))
                 return claim, landing.accept(project, work, problems=[*claim.problems, *_reverted(project, claim)])
             except Overwrite as overwrite:
                 if not races_left or project.snapshots.take().source == checkout.source:

@@ -41,7 +41,11 @@ def free_workspace(project: Project) -> Iterator[Workspace]:
 @contextmanager
 def held(project: Project, slot: int, *, patience: float) -> Iterator[Workspace | None]:
     with locks.lock(_lock(project, slot), patience=patience) as is_ours:
-        yield Workspace(project.layout, project.trees, project.snapshots, slot) if is_ours else None
+        yield workspace_of(project, slot) if is_ours else None
+
+
+def workspace_of(project: Project, slot: int) -> Workspace:
+    return Workspace(project.layout, project.trees, project.snapshots, slot)
 
 
 def slots(project: Project) -> list[int]:

@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 import msgspec
 from msgspec.structs import replace
 
-from specproof.engine import casting, left_over, overview, runs, settings
+from specproof.engine import casting, left_over, overview, runs, settings, siblings
 from specproof.engine.project import Project
+from specproof.engine.runs import RESUME
 from specproof.engine.schedule import Schedule
 from specproof.engine.turn import Stale, Turn
 from specproof.model.agent import Agent
@@ -19,7 +20,6 @@ from specproof.model.run import Run
 from specproof.store.runs import CANCEL, PAUSE, Runs
 from specproof.system import locks, user
 
-RESUME = "specproof runs resume"
 _POLL_SECONDS = 0.05
 # How often a run with room to spare looks for work that something else has made ready.
 _LOOK_SECONDS = 3
@@ -40,10 +40,11 @@ def run(
     named = board.find(name).id if name else ""
     config = settings.approved(project, board)
     agent = worker if isinstance(worker, Agent) else casting.chosen(config, worker, worker_cmd)
-    if (jobs := jobs or config.run.jobs) > MAX_JOBS:
+    asked_for, jobs = jobs, jobs or config.run.jobs
+    if jobs > MAX_JOBS:
         raise refuse("usage", f"at most {MAX_JOBS} workers can run at once", f"specproof run --jobs {MAX_JOBS}")
     if dry_run:
-        return Schedule(project, config, named).preview(board, jobs)
+        return Schedule(project, config, named).preview(board, jobs if jobs > 1 or asked_for else 0)
     coordinator = _Coordinator(project, config, Run(Runs(project.layout).fresh_id(), user.now(), agent, jobs, named))
     coordinator.see_through()
     return coordinator.outcome()
@@ -53,7 +54,7 @@ class _Coordinator:
     def __init__(self, project: Project, config: Config, run: Run) -> None:
         self._project, self._config, self._run = project, config, run
         self._store, self._schedule = Runs(project.layout), Schedule(project, config, run.named)
-        self._held = ExitStack()
+        self._held, self._relay = ExitStack(), siblings.Relay(project)
         self._turns: dict[str, Turn] = {}
         self._passed_over: set[str] = set()
         self._halts: list[Problem] = []
@@ -70,7 +71,8 @@ class _Coordinator:
                 self._loop()
             except KeyboardInterrupt:
                 self._stop_all()
-                self._halts = [Problem("interrupted", "interrupted; nothing is lost", RESUME)]
+                step = RESUME if self._run.tickets else "specproof status"
+                self._halts = [Problem("interrupted", "interrupted; nothing is lost", step)]
             finally:
                 for turn in self._turns.values():
                     turn.close()
@@ -107,9 +109,10 @@ class _Coordinator:
 
     def _wait(self) -> Turn | None:
         deadline = time.monotonic() + _LOOK_SECONDS
-        self._project.listener.doing("")
+        self._project.listener.doing("Ctrl-C stops the run, and keeps all work")
         while time.monotonic() < deadline:
             self._heed()
+            self._relay.pass_on({id: (t.claim, t.workspace) for id, t in self._turns.items() if t.workspace})
             if ended := next((turn for turn in self._turns.values() if not turn.is_working), None):
                 return ended
             time.sleep(_POLL_SECONDS)
@@ -148,7 +151,7 @@ class _Coordinator:
             self._note(tickets=(*self._run.tickets, turn.id))
             self._say(turn, "note", "taking over the try of a run that has gone" * bool(turn.claim.underway))
         with self._halting(turn):
-            turn.begin(self._run.agent, self._dollars_left())
+            turn.begin(self._run.agent, self._dollars_left(), is_parallel=self._run.jobs > 1)
 
     def _end(self, turn: Turn) -> None:
         outcome = None

@@ -2,19 +2,19 @@
 
 from collections.abc import Collection, Iterator
 
-from specproof.engine import overview
+from specproof.engine import overview, runs
 from specproof.engine.project import Project
 from specproof.model.board import Board
 from specproof.model.card import IN_PLACE, Card
 from specproof.model.claim import Claim
-from specproof.model.config import Config
-from specproof.model.problems import Data, Outcome, Problem, Refusal
+from specproof.model.config import MAX_JOBS, Config
+from specproof.model.problems import Data, Outcome, Problem
 from specproof.model.scope import Scope
 from specproof.model.waves import Footprint, waves
-from specproof.store import claims
 from specproof.system import locks
 
 _WAVES_SHOWN = 50
+_SUGGESTED_JOBS = 4
 
 
 class Schedule:
@@ -49,7 +49,7 @@ class Schedule:
     def startable(self, board: Board, ours: Collection[str], passed_over: Collection[str]) -> Iterator[str]:
         """Those that overlap nothing that is being worked on, by this run or another."""
         self.held_back = {}
-        held = {id: claim for id in board.holds if board.status.get(id) == "building" and (claim := self._claim(id))}
+        held = runs.headless_claims(self._project, board)
         busy = {
             id: self._footprint(board.cards[id], claim)
             for id, claim in held.items()
@@ -71,12 +71,14 @@ class Schedule:
 
     def paid_for(self, board: Board) -> list[str]:
         """Tries that are under way or handed in. They need no free place, and wait for nothing."""
-        begun = (card.id for card in self.candidates(board) if board.status[card.id] == "building")
-        return [id for id in begun if (claim := self._claim(id)) and (claim.underway or claim.state == "in")]
+        held = runs.headless_claims(self._project, board)
+        begun = (card.id for card in self.candidates(board) if card.id in held)
+        return [id for id in begun if held[id].underway or held[id].state == "in"]
 
     def preview(self, board: Board, jobs: int) -> Outcome:
+        """With no number of `jobs`, a wave holds all that could run together."""
         rounds: list[list[Data]] = []
-        for wave in waves(board, self.candidates, lambda card: self._footprint(card, None), jobs):
+        for wave in waves(board, self.candidates, lambda card: self._footprint(card, None), jobs or MAX_JOBS):
             if len(rounds) == _WAVES_SHOWN:
                 break
             rounds.append([{"id": c.id, "title": c.title, "paths": list(self._scope(c).paths)} for c in wave])
@@ -89,7 +91,8 @@ class Schedule:
             "total": len(planned),
             "is_cut": len(rounds) == _WAVES_SHOWN,
         }
-        step = " ".join(filter(None, ["specproof run", self._named, f"--jobs {jobs}" * (jobs > 1)]))
+        widest = min(max(map(len, rounds), default=1), jobs or _SUGGESTED_JOBS)
+        step = " ".join(filter(None, ["specproof run", self._named, f"--jobs {widest}" * (widest > 1)]))
         return Outcome(data, step if rounds else overview.next_step(board))
 
     def _footprint(self, card: Card, claim: Claim | None) -> Footprint:
@@ -99,10 +102,3 @@ class Schedule:
         if (card.id, card.spec) not in self._scopes:
             self._scopes[card.id, card.spec] = self._project.ticket(card).scope
         return self._scopes[card.id, card.spec]
-
-    def _claim(self, id: str) -> Claim | None:
-        try:
-            claim = claims.load(self._project.layout, id)
-        except Refusal:
-            return None
-        return claim if claim and claim.worker != IN_PLACE else None

@@ -69,6 +69,7 @@ def show(project: Project, name: str) -> Outcome:
             "tries": receipt.tries,
             "base": receipt.base,
             "usage": msgspec.to_builtins(receipt.usage),
+            "deviations": msgspec.to_builtins(receipt.deviations),
         }
         warnings = [*filter(None, [board.spec_problem(card)]), *landing.review_problems(project, board, id)]
         if not warnings and (unproven := board.unsettled(id)):

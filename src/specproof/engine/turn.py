@@ -55,7 +55,7 @@ class Turn(ExitStack):
             turn.enter_context(held.pop_all())
             return turn
 
-    def begin(self, agent: Agent, dollars: float) -> None:
+    def begin(self, agent: Agent, dollars: float, *, is_parallel: bool) -> None:
         """Starts a try unless one is under way or handed in. It may cost `dollars` at most."""
         if self.claim.underway:
             self.take_over()
@@ -68,7 +68,7 @@ class Turn(ExitStack):
             self.workspace = self.enter_context(pool.free_workspace(self._project))
             budget = Budget(left.tokens, min(left.dollars, dollars))
             self.claim, self.attempt = attempt.hand_out(
-                self._project, config, self.claim, agent, self.workspace, budget
+                self._project, config, self.claim, agent, self.workspace, budget, is_parallel=is_parallel
             )
 
     def take_over(self) -> None:

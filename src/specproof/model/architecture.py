@@ -67,7 +67,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
 
 
 class Request(Struct, frozen=True, omit_defaults=True):
-    """A worker asks for a contract to be changed."""
+    """A worker asks for a contract to be changed, or for something else that only a person can allow."""
 
     interface: str = ""
     name: str = ""
@@ -75,6 +75,8 @@ class Request(Struct, frozen=True, omit_defaults=True):
     file: str = ""
     reason: str = ""
     files: tuple[str, ...] = ()
+    kind: str = ""
+    """`clash`: it gave a sibling's name another signature. `scope`: it went beyond its ticket."""
 
     @classmethod
     def read(cls, given: object) -> "Request":
@@ -102,7 +104,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
         return same_ask and (bool(self.changes) or self.reason == other.reason)
 
     def target(self, entries: Iterable[Entry]) -> Entry | None:
-        contracts = [entry for entry in entries if entry.registry in CONTRACTS]
+        contracts = [entry for entry in entries if entry.registry in CONTRACTS and not self.kind]
         found = [entry for entry in contracts if entry.id.lower() == self.interface.lower()]
         found = found or [entry for entry in contracts if entry.name == self.interface]
         return found[0] if len(found) == 1 else None
@@ -113,7 +115,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
             for key, new in self.changes.items()
         )
         asked = " ".join(filter(None, [entry.id if entry else self.interface, changes]))
-        return ": ".join(filter(None, [asked, self.reason])) + (f" ({listing(self.files)})" if self.files else "")
+        return ": ".join(filter(None, [asked, self.reason])) + (f" ({listing(self.files, 100)})" if self.files else "")
 
 
 def scope_problems(entries: Sequence[Entry], added: Sequence[str]) -> Iterator[Problem]:

@@ -11,11 +11,13 @@ is judged without being paid for again. A host error, an amendment and a person'
 """
 
 import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from specproof.model import sharing
 from specproof.model.digest import digest
 from specproof.model.problems import Problem
 from specproof.model.terms import Terms
@@ -25,6 +27,7 @@ from specproof.model.usage import Budget, Usage
 _INCIDENTAL = re.compile(r"0x[0-9a-f]+|\d+(\.\d+)? ?m?s\b|:\d+|line \d+|(?<![\w.])/[^\s:'\"]+/")
 # These say nothing about whether the worker is stuck.
 _NOT_ITS_OWN = ("change.conflict", "worker.killed")
+_RULED_ON = ("contract.requested", "contract.clash", "contract.refused", "scope.requested")
 
 
 class Answer(Struct, frozen=True):
@@ -36,7 +39,9 @@ class Answer(Struct, frozen=True):
     proves: dict[str, list[str] | str] = {}
     changed_tests: dict[str, str] = {}
     contract_requests: list[Any] = []
-    deviations: list[Any] = []
+    deviations: Any = []
+    contracts: Any = []
+    decisions: Any = []
     notes: list[Any] | str = []
 
 
@@ -98,6 +103,7 @@ class Claim(Struct, frozen=True):
     ignored: tuple[str, ...] = ()
     """Some of the files that the last try made but git ignores, which are no part of its work."""
     by_hand: HandEdit | None = None
+    shared: tuple[sharing.Shared, ...] = ()
     underway: Underway | None = None
     diagnosis: str | None = None
     """Of the last refusal, if one was asked for."""
@@ -123,6 +129,9 @@ class Claim(Struct, frozen=True):
         is_failure = any(problem.code.startswith(("tests.", "proof.", "gate.")) for problem in self.problems)
         return is_failure and self.diagnosis is None
 
+    def publishing(self, entries: Iterable[sharing.Shared]) -> "Claim":
+        return replace(self, shared=sharing.latest([*self.shared, *entries]))
+
     def charged(self, usage: Usage) -> "Claim":
         return replace(self, usage=self.usage + usage, spent=self.spent + usage)
 
@@ -145,9 +154,10 @@ class Claim(Struct, frozen=True):
     def retried(self) -> "Claim":
         return replace(self, state="out", tries=0, spared=0, failures=(), blocked_by="", spent=Usage())
 
-    def ruled_on(self, news: Problem) -> "Claim":
-        others = tuple(problem for problem in self.problems if not problem.code.startswith("contract."))
-        return replace(self, problems=others).sent_back(news)
+    def ruled_on(self, news: Problem | None) -> "Claim":
+        """With no news for the worker, its work is judged as it is."""
+        claim = replace(self, problems=tuple(problem for problem in self.problems if problem.code not in _RULED_ON))
+        return claim.sent_back(news) if news else replace(claim, state="in")
 
     def sent_back(self, news: Problem) -> "Claim":
         """For a reason that is not the worker's fault."""

@@ -10,6 +10,7 @@ from specproof.model.proof import Proof
 from specproof.model.regression import Concern
 from specproof.model.results import function_of
 from specproof.model.roster import Roster, RosterChange
+from specproof.model.sharing import Deviation, Shared
 from specproof.model.ticket import Criterion, Ticket
 from specproof.model.usage import Usage
 
@@ -138,6 +139,9 @@ class Receipt(Record, frozen=True, kw_only=True):
     """What it changed in a linter's configuration, with the errors that this hides. A person signs that off too."""
     adopted_files: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    deviations: tuple[Deviation, ...] = ()
+    shared: tuple[Shared, ...] = ()
+    """The contracts and decisions that its worker published."""
 
     def apply_to(self, roster: Roster) -> None:
         # What was broken before the ticket did not block it, but the ticket does not excuse it at ship either.

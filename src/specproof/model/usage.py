@@ -17,13 +17,9 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     """At list prices, for the tokens whose cost the host did not report."""
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input_tokens + other.input_tokens,
-            self.cached_tokens + other.cached_tokens,
-            self.output_tokens + other.output_tokens,
-            round(self.cost_usd + other.cost_usd, 6),
-            round(self.estimated_usd + other.estimated_usd, 6),
-        )
+        sums = {name: round(getattr(self, name) + getattr(other, name), 6) for name in self.__struct_fields__}
+        # What was never reported stays out of the records.
+        return Usage(**{name: total for name, total in sums.items() if total})
 
     @property
     def tokens(self) -> int:

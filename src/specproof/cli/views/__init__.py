@@ -27,6 +27,8 @@ QUESTIONS: dict[str, View] = {
     "approve": decisions.decision,
     "adopt": decisions.classification,
     "scaffold": decisions.initializer,
+    "cancel": runs.cancellation,
+    "clean": runs.deletion,
 }
 
 

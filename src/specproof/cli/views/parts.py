@@ -1,7 +1,7 @@
 """What several views share."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from specproof.cli.style import bold, cyan, dim, green, mark, red, yellow
 from specproof.cli.style import status as coloured
@@ -56,6 +56,12 @@ def criteria(listed: list[Data], *, with_tests: bool = True) -> Lines:
             yield f"      {dim(criterion['strength'])}"
 
 
+def deviations(listed: Iterable[Data]) -> Lines:
+    for deviation in listed:
+        label = f"{deviation['kind']} deviation:"
+        yield f"  {dim(label) if deviation['kind'] == 'soft' else yellow(label)} {deviation['text']}"
+
+
 def checked(data: Data) -> str:
     if data["verification"] == "unverified":
         return yellow("unverified: the project has no checks")
@@ -99,3 +105,16 @@ def moment(at: str) -> str:
     from datetime import datetime
 
     return datetime.fromisoformat(at).astimezone().strftime("%Y-%m-%d %H:%M")
+
+
+def elapsed(seconds: int | None) -> str:
+    return "" if seconds is None else f"{seconds // 60}:{seconds % 60:02}"
+
+
+def spending(usage: Data, *, brief: bool = False) -> str:
+    """Empty if the worker reported nothing."""
+    tokens = sum(usage.get(kind, 0) for kind in ("input_tokens", "cached_tokens", "output_tokens"))
+    dollars = usage.get("cost_usd", 0) + usage.get("estimated_usd", 0)
+    cost = f"{('~' if brief else 'about ') * bool(usage.get('estimated_usd'))}${dollars:,.2f}" if dollars else ""
+    said = [count(tokens, "token")] * bool(tokens) + [cost] * bool(cost)
+    return ", ".join(said[-1:] if brief else said)

@@ -2,7 +2,8 @@
 
 from specproof.cli.style import bold, cyan, dim, mark, yellow
 from specproof.cli.style import status as coloured
-from specproof.cli.views.parts import Lines, checked, criteria, fields, files, more
+from specproof.cli.views.parts import Lines, checked, criteria, deviations, fields, files, more, spending
+from specproof.cli.views.runs import waves
 from specproof.model.problems import Data, count, listing
 
 
@@ -20,13 +21,20 @@ def submit(data: Data) -> Lines:
 
 
 def run(data: Data) -> Lines:
+    if "waves" in data:
+        yield from waves(data)
+        return
     for built in data["tickets"]:
         tries = dim(f"({count(built['tries'], 'try', 'tries')})") if built["tries"] else ""
         yield f"{cyan(built['id'])}  {coloured(built['status'])}  {bold(built['title'])} {tries}"
         yield from (*_landing(built), "") if built.get("landed") else ()
     yield from more(data["total"] - len(data["tickets"]), "specproof list --all")
-    if not data["tickets"]:
+    if "going_on" in data:
+        yield f"{listing(data['going_on'])} is going on, in the terminal that started it."
+    elif not data["tickets"]:
         yield "Nothing was built."
+    elif spent := spending(data["usage"]):
+        yield dim(f"This run used {spent}.")
 
 
 def demo(data: Data) -> Lines:
@@ -77,3 +85,4 @@ def _landing(data: Data) -> Lines:
         else "",
     )
     yield from criteria(data["criteria"])
+    yield from deviations(data.get("deviations", ()))

@@ -1,0 +1,158 @@
+"""Stopping, killing and steering runs, with real processes and signals."""
+
+import json
+import random
+import signal
+import time
+import zipfile
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from scratch import wait_for
+
+HELD = "write({TITLE + '.txt': 'x'}); print('thinking', flush=True); signal(TITLE); wait('go-' + TITLE)"
+
+
+def three(project):
+    return [project.new(title) for title in "abc"]
+
+
+def test_a_new_run_adopts_the_running_and_the_finished_tries_of_a_killed_one(plain):
+    a, b, c = three(plain)
+    with plain.spawn("run", "-j2", "--worker-cmd", plain.worker(HELD)) as runner:
+        plain.wait("a", "b")
+        runner.kill()
+    plain.signal("go-a")
+    wait_for(lambda: plain("runs", "show", a).data["tries"][0]["ending"] == "finished")
+    listed = plain("runs")
+    assert (listed.data["runs"][0]["state"], listed.next) == ("killed", "specproof runs resume")
+    assert {row["id"]: row["state"] for row in listed.data["tickets"]} == {a: "handed in", b: "working"}
+    assert plain("doctor", "--fix").data["mended"] == []
+
+    plain.signal("go-c")
+    assert plain("run", c, "--worker-cmd", plain.worker(HELD)).data["status"] == "done"
+    with plain.spawn("run", "--worker-cmd", "false") as runner:
+        wait_for(lambda: plain.has("a.txt"))
+        plain.signal("go-b")
+        assert json.loads(runner.communicate()[0])["ok"]
+    assert (len(plain.calls()), plain.has("b.txt"), plain.processes()) == (3, True, [])
+
+
+def test_ctrl_c_ends_every_worker_and_resuming_goes_on_from_their_files(plain):
+    three(plain)
+    worker = plain.worker(
+        f"os.path.exists(TITLE + '.txt') and sys.exit(); subprocess.Popen(['setsid', 'sleep', '600']); {HELD}"
+    )
+    with plain.spawn("run", "-j3", "--worker-cmd", worker) as runner:
+        plain.wait(*"abc")
+        runner.send_signal(signal.SIGINT)
+        stopped = json.loads(runner.communicate()[0])
+    assert (runner.returncode, stopped["next"], plain.processes()) == (130, "specproof runs resume", [])
+    resumed = plain("runs", "resume").data["tickets"]
+    assert sorted((ticket["files"], ticket["tries"]) for ticket in resumed) == [([f"{t}.txt"], 1) for t in "abc"]
+
+
+def test_a_pause_lands_what_is_running_and_starts_no_more(plain):
+    ids = three(plain)
+    assert "run.unknown" in plain("runs", "pause", exit=1).codes
+    with plain.spawn("run", "-j2", "--worker-cmd", plain.worker(HELD)) as runner:
+        plain.wait("a", "b")
+        plain("runs", "pause")
+        assert plain("runs", "resume").data["going_on"]
+        plain("runs", "pause")
+        assert "pausing" in plain.text("runs")
+        for title in "abc":
+            plain.signal(f"go-{title}")
+        assert "run.paused" in runner.communicate()[0]
+    assert (runner.returncode, list(map(plain.status, ids))) == (3, ["done", "done", "todo"])
+    assert plain("runs", "resume").data["status"] == "done"
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_cancelling_needs_a_yes_gives_tickets_back_and_keeps_their_work(plain, is_killed):
+    a, b, c = three(plain)
+    with plain.spawn("run", "-j3", "--worker-cmd", plain.worker(HELD)) as runner:
+        plain.wait(*"abc")
+        runner.kill() if is_killed else None
+        assert plain("runs", "cancel", exit=3).next == "specproof runs cancel --yes"
+        assert [row["id"] for row in plain("runs", "cancel", a, "--yes").data["tickets"]] == [a]
+        plain("release", b, exit=0 if is_killed else 1)
+        assert plain.status(c) == "building"
+        plain("runs", "cancel", "--yes")
+        assert is_killed or "run.cancelled" in runner.communicate()[0]
+    wait_for(lambda: not plain.processes())
+    assert (list(map(plain.status, (a, b, c))), plain("runs").data["runs"][0]["state"]) == (["todo"] * 3, "cancelled")
+    assert sorted(plain("runs", "clean").data["kept"]) == sorted((a, b, c))
+    for id, title in zip((a, b, c), "abc", strict=True):
+        assert f"{title}.txt" in Path(plain("runs", "show", id).data["tries"][0]["files"]["patch"]).read_text()
+
+
+def test_retry_export_and_clean(plain):
+    a, b = plain.new("a"), plain.new("b")
+    worker = "write({TITLE + '.txt': 'x'}); print('said', TITLE); TITLE == 'b' and not (Path.home() / 'go').exists() and sys.exit(9)"
+    run = plain("run", "-j2", "--worker-cmd", plain.worker(worker), exit=1).data["run"]
+    assert "run.unknown" in plain("runs", "retry", a, exit=1).codes
+    assert "(exit 9)" in plain.text("runs", "show", b) and "blocked" in plain.text("runs", "show", run)
+    archive = zipfile.ZipFile(plain("runs", "export", run, "--to", plain.outside).data["file"])
+    assert archive.read(f"{b}/try-2/output.log") == b"said b\n" and f"{a}/try-1/change.patch" in archive.namelist()
+    assert "file.exists" in plain("runs", "export", run, "--to", plain.outside, exit=1).codes
+
+    workspace = Path(plain.calls()[0]["cwd"])
+    (workspace / "link").symlink_to(plain.root)
+    assert plain("runs", "clean", "--dry-run").data["total"] and workspace.exists()
+    assert plain("runs", "clean").data["kept"] == [b]
+    assert (workspace.exists(), plain.has("notes.txt"), plain("runs", "show", a).data["tries"]) == (False, True, [])
+    assert "ticket.claimed" in plain("runs", "clean", b, "--yes", exit=1).codes
+    plain.signal("go")
+    assert plain("runs", "retry").data["status"] == "done"
+
+
+def run_until_a_kill(project, worker, chance, victims):
+    """Kills one of `victims` at a random point after the next worker has started."""
+    calls, delay = len(project.calls()), chance.uniform(0, 0.6)
+    with project.spawn("run", "-j3", "--worker-cmd", worker) as runner:
+        wait_for(lambda: runner.poll() is not None or len(project.calls()) > calls, 60)
+        time.sleep(delay)
+        kind = chance.choice(victims)
+        named = {p: p.info["cmdline"] or [""] for p in project.processes()}
+        marked = [
+            p for p, argv in named.items() if kind in ("", *argv) or (Path(argv[-1]).name == kind and len(argv) == 2)
+        ]
+        for process in marked if kind == "" else chance.sample(marked, min(1, len(marked))):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        output, errors = runner.communicate()
+    assert runner.returncode in (0, -9), output + errors
+
+
+@pytest.mark.parametrize(
+    ("seed", "victims"),
+    [(1, ["--worker-cmd"]), (2, ["worker-0.py", "specproof.workers.supervisor"]), (3, ["--worker-cmd", ""])],
+    ids=["the run", "a worker or its supervisor", "the run or everything"],
+)
+def test_after_kills_at_random_points_each_ticket_has_landed_once_and_no_process_is_left(make, seed, victims):
+    project, chance = make(None, "--git", "commit", base={"README.md": "x"}), random.Random(seed)
+    project("config", "run.repairs=5")
+    worker = project.worker("time.sleep(0.3); write({TITLE + '.txt': TITLE})")
+    titles = []
+    for batch in range(3):
+        first = project.new(f"t{batch}0")
+        titles += [f"t{batch}0", f"t{batch}1", f"t{batch}2"]
+        project.new(f"t{batch}1")
+        project.new(f"t{batch}2", "--dep", first)
+        for _ in range(2):
+            run_until_a_kill(project, worker, chance, victims)
+    project("run", "-j3", "--worker-cmd", worker)
+    project("commit")
+    receipts = [json.loads(project.read(f".specproof/records/{name}")) for name in project.records()]
+    assert Counter(record["title"] for record in receipts if record["kind"] == "receipt") == Counter(titles)
+    assert Counter(project.git("log", "--format=%s").splitlines()) == Counter(
+        ["start", *(f"chore: {t}" for t in titles)]
+    )
+    assert [project.read(f"{title}.txt") for title in titles] == titles
+    assert project.processes() == []
+    if victims == ["--worker-cmd"]:
+        assert len(project.calls()) == len(titles)
