@@ -1,4 +1,4 @@
-"""Runs the real entry point in a process of its own, forked from a server that has done the imports.
+"""Runs the real entry point in a process of its own, forked from a server that has imported `preloaded`.
 
 The suite makes about a thousand calls, and imports were half of its time. `Scratch.text` and `Scratch.spawn`
 start a fresh interpreter instead.
@@ -9,27 +9,31 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import cache
+from importlib.machinery import ModuleSpec
+from multiprocessing import forkserver
 from pathlib import Path
 
-_CONTEXT = multiprocessing.get_context("forkserver")
-_USE_CASES = ("adopt", "approve", "doctor", "run", "setup", "ship", "show", "submit", "tickets", "undo")
-_CONTEXT.set_forkserver_preload(
-    [
-        "tomlkit",
-        "runpy",
-        "pkgutil",
-        "specproof.cli.main",
-        "specproof.hook.main",
-        *(f"specproof.engine.{name}" for name in _USE_CASES),
-    ]
-)
+
+@cache
+def _server():
+    # Unless the main module has this name, each child runs its file again, which would import all of pytest.
+    sys.modules["__main__"].__spec__ = ModuleSpec("__main__", None)
+    forkserver.set_forkserver_preload([__name__, "preloaded"])
+    # Some versions of Python do not pass `sys.path` on to the server.
+    inherited = os.environ.get("PYTHONPATH")
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(Path(__file__).parent), inherited]))
+    forkserver.ensure_running()
+    del os.environ["PYTHONPATH"]
+    os.environ.update({"PYTHONPATH": inherited} if inherited else {})
+    return multiprocessing.get_context("forkserver")
 
 
 def specproof(args, cwd, env, stdin):
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
         streams[0].write_text(stdin, encoding="utf-8")
-        process = _CONTEXT.Process(target=_main, args=(args, cwd, env, streams))
+        process = _server().Process(target=_main, args=(args, cwd, env, streams))
         process.start()
         process.join(600)
         process.kill()
