@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 pytest.register_assert_rewrite("scratch")
+from originals import Originals  # noqa: E402
 from scratch import PROJECT, Scratch, clean_environment  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
@@ -14,16 +15,25 @@ def folder(tmp_path):
     return Scratch(tmp_path / "my project", clean_environment(tmp_path / "the home"))
 
 
-@pytest.fixture
-def make(folder):
-    """Makes the folder a committed project and runs `init`."""
+@pytest.fixture(scope="session")
+def originals(tmp_path_factory):
+    return Originals(tmp_path_factory.mktemp("originals"))
 
-    def make(files=None, *init, base=PROJECT, repository=True):
-        folder.write({name: text for name, text in (base | (files or {})).items() if text is not None})
+
+@pytest.fixture
+def make(folder, originals):
+    """Makes the folder a committed project and runs `init`, or copies the outcome of the same request."""
+
+    def set_up(files, init, repository):
+        folder.write(files)
         if repository:
             folder.git("init", "-q")
             folder.commit_all("start")
         folder("init", "--yes", "--host", "none", *init)
+
+    def make(files=None, *init, base=PROJECT, repository=True):
+        files = {name: text for name, text in (base | (files or {})).items() if text is not None}
+        originals.provide(folder, set_up, files, init, repository)
         return folder
 
     return make
