@@ -2,10 +2,13 @@
 
 It is loaded through the environment, so it also works when `make` or a script starts pytest, and it sees
 through a command that hides the exit code.
+
+It has no assertions: PYTEST_DONT_REWRITE
 """
 
 from __future__ import annotations
 
+import gc
 import importlib
 import json
 import os
@@ -27,6 +30,9 @@ def pytest_addoption(parser: Any, pluginmanager: Any) -> None:
     if _VARIABLE in os.environ:
         with open(os.environ[_VARIABLE], encoding="utf-8") as file:
             pluginmanager.register(Reporter(json.load(file)), "specproof-reporter")
+        # What exists by now is pytest itself. Its last collections would walk all of that, for a sixth of a short run.
+        if hasattr(gc, "freeze"):
+            gc.freeze()
 
 
 class Reporter:

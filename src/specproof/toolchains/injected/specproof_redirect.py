@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 
 with open(os.path.join(os.path.dirname(__file__), "redirect.json"), encoding="utf-8") as _file:
     _SETTINGS = json.load(_file)
+_NOTHING_MOVES = all(source == target for source, target in _SETTINGS["moves"].items())
 
 
 def is_inside(path: str, folder: str) -> bool:
@@ -23,7 +24,7 @@ def is_inside(path: str, folder: str) -> bool:
 
 def moved(path: str) -> str:
     """Where the tree under test has what another checkout has at `path`."""
-    if os.sep + "site-packages" in path or os.sep + "dist-packages" in path:
+    if _NOTHING_MOVES or os.sep + "site-packages" in path or os.sep + "dist-packages" in path:
         return path
     real = os.path.realpath(path)
     # Folders nest (an environment or a worktree inside a checkout), so the innermost decides.
