@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -77,9 +78,13 @@ def run(
             start_new_session=True,
         )
         try:
+            # `wait` with a time limit polls, and would notice the end up to 50 ms late.
+            waiter = threading.Thread(target=child.wait, daemon=True)
+            waiter.start()
             while time.monotonic() < deadline and os.fstat(sink.fileno()).st_size < MAX_OUTPUT_BYTES:
-                with suppress(subprocess.TimeoutExpired):
-                    return Finished(child.wait(0.1), timed_out=False)
+                waiter.join(0.1)
+                if child.returncode is not None:
+                    return Finished(child.returncode, timed_out=False)
                 watch()
             return Finished(-1, timed_out=True)
         finally:
