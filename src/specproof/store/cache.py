@@ -34,6 +34,8 @@ class Cache:
         self._layout.prepare()
         self._file.parent.mkdir(exist_ok=True)
         with closing(sqlite3.connect(self._file)) as db, db:
+            # Waiting for the disk would be most of a write's time, to protect what may be lost anyway.
+            db.execute("PRAGMA synchronous = OFF")
             db.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB)")
             newest = db.execute("INSERT OR REPLACE INTO entries VALUES (?, ?)", (key, value)).lastrowid or 0
             db.execute("DELETE FROM entries WHERE rowid <= ?", (newest - _MOST_ENTRIES,))
