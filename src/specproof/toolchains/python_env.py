@@ -1,5 +1,6 @@
 """Finding the Python environment that a project's tests run in."""
 
+import ast
 import os
 import re
 import shutil
@@ -46,8 +47,8 @@ def find(layout: Layout, folder: str, command: str, packages: Collection[str]) -
         )
         said = done.stderr.decode("utf-8", "replace").strip()
         if not done.returncode:
-            return msgspec.json.decode(done.stdout.splitlines()[-1], type=PythonEnv)
-    except (OSError, subprocess.TimeoutExpired, msgspec.DecodeError, IndexError) as error:
+            return msgspec.convert(ast.literal_eval(done.stdout.splitlines()[-1].decode()), PythonEnv)
+    except (OSError, subprocess.TimeoutExpired, msgspec.ValidationError, SyntaxError, ValueError, IndexError) as error:
         said = str(error)
     mend = "recreate that environment, or name another: specproof config test.command='PYTHON -m pytest'"
     raise Refusal(Problem("toolchain.broken", f"the project's Python does not start: {executable}", mend, said[-500:]))

@@ -80,7 +80,7 @@ def make_environment(path: Path, env: PythonEnv, hooks: Path) -> None:
     files.remove_tree(path)
     python = interpreter_in(path)
     _run([env.executable, "-I", "-m", "venv", "--without-pip", str(path)])
-    site = Path(_run([str(python), "-I", "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"]))
+    site = _site_of(path)
     # Started from here as well as from PYTHONPATH, since a test may give its subprocess a bare environment.
     steps = [
         "import site, sys",
@@ -92,6 +92,14 @@ def make_environment(path: Path, env: PythonEnv, hooks: Path) -> None:
     if sys.platform != "win32" and os.path.isdir(env.scripts):
         for script in Path(env.scripts).iterdir():
             _adopt(script, python, env)
+
+
+def _site_of(environment: Path) -> Path:
+    """The interpreter is started only for a layout that is not the usual one."""
+    if len(usual := list(environment.glob("lib/python3*/site-packages"))) == 1:
+        return usual[0]
+    question = "import sysconfig; print(sysconfig.get_path('purelib'))"
+    return Path(_run([str(interpreter_in(environment)), "-I", "-c", question]))
 
 
 def _adopt(script: Path, python: Path, env: PythonEnv) -> None:

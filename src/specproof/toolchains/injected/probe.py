@@ -1,7 +1,6 @@
 """Describes the interpreter that runs it, and where it finds each name given as an argument."""
 
 import importlib.util
-import json
 import os
 import site
 import sys
@@ -30,4 +29,5 @@ if __name__ == "__main__":
         "sites": [folder for folder in [*user_site, *site.getsitepackages()] if os.path.isdir(folder)],
         "origins": {name: origin(name) for name in sys.argv[1:]},
     }
-    sys.stdout.write("\n" + json.dumps(description))
+    # A Python literal, because importing `json` would be a third of this program's time.
+    sys.stdout.write("\n" + ascii(description))
