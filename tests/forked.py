@@ -29,18 +29,19 @@ def _server():
     return multiprocessing.get_context("forkserver")
 
 
-def specproof(args, cwd, env, stdin):
+def specproof(args, cwd, env, stdin, prelude=""):
+    """`prelude` is Python that the process runs first."""
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
         streams[0].write_text(stdin, encoding="utf-8")
-        process = _server().Process(target=_main, args=(args, cwd, env, streams))
+        process = _server().Process(target=_main, args=(args, cwd, env, streams, prelude))
         process.start()
         process.join(600)
         process.kill()
         return subprocess.CompletedProcess(args, process.exitcode, *(path.read_text("utf-8") for path in streams[1:]))
 
 
-def _main(args, cwd, env, streams):
+def _main(args, cwd, env, streams, prelude):
     from specproof.entry import main
 
     for descriptor, path in enumerate(streams):
@@ -51,4 +52,5 @@ def _main(args, cwd, env, streams):
     os.environ.update(env)
     tempfile.tempdir = None
     sys.argv = ["specproof", *args]
+    exec(prelude, {})
     sys.exit(main())

@@ -3,17 +3,16 @@
 import json
 import shutil
 import signal
-import sys
 from itertools import count
 
+import forked
 import pytest
 
-# Runs the real command, and kills it just before its Nth write or git call once the journal has an entry.
+# Kills the command just before its Nth write or git call once the journal has an entry.
 KILLER = """
 import os, signal, sys
-from specproof.cli.main import main
 
-remaining, armed = int(sys.argv.pop(1)), False
+remaining, armed = {step}, False
 
 def step(event, arguments):
     global remaining, armed
@@ -26,7 +25,6 @@ def step(event, arguments):
             os.kill(os.getpid(), signal.SIGKILL)
 
 sys.addaudithook(step)
-sys.exit(main())
 """
 BEFORE = {"notes.txt": "one\ntwo\nthree\nfour\nfive\nsix\nseven\n", "other.txt": "other\n", "new/file.txt": None}
 AFTER = {"notes.txt": "changed\n", "other.txt": None, "new/file.txt": "new\n"}
@@ -36,12 +34,17 @@ def contents(project):
     return {name: project.read(name) if project.has(name) else None for name in BEFORE}
 
 
+def is_killed_at(step, project, *command):
+    done = forked.specproof(command, project.root, project.env, "", prelude=KILLER.format(step=step))
+    return done.returncode == -signal.SIGKILL
+
+
 def killed_at_each_step(project, *command):
     """Yields after each kill, starting every time from the same state."""
     saved = project.root.with_name("saved")
     shutil.copytree(project.root, saved, symlinks=True)
     for step in count(1):
-        if project.shell(sys.executable, "-c", KILLER, step, *command).returncode != -signal.SIGKILL:
+        if not is_killed_at(step, project, *command):
             assert step > 10
             return
         yield step
@@ -89,7 +92,7 @@ def test_a_kill_at_any_step_of_undo_loses_nothing(busy):
 def test_an_edit_after_a_kill_rolls_the_operation_back_and_is_kept(plain):
     plain.write(AFTER)
     id = plain("submit", "-m", "change").data["id"]
-    assert plain.shell(sys.executable, "-c", KILLER, 4, "undo").returncode == -signal.SIGKILL
+    assert is_killed_at(4, plain, "undo")
     assert contents(plain) not in (BEFORE, AFTER)
     plain.write({"other.txt": "mine\n"})
     assert "journal.rolled_back" in plain("status").codes
