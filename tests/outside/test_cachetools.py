@@ -29,7 +29,7 @@ def test_its_own_tests_classify_each_slice_and_then_guard_what_was_adopted(folde
     folder.git("init", "-q")
     folder.commit_all("cachetools, and a test of something that it lacks")
     uv("venv", "-q", "--python", sys.executable)
-    uv("pip", "install", "-q", "--editable", ".", "pytest==8.4.2")
+    uv("pip", "install", "-q", "--compile-bytecode", "--editable", ".", "pytest==8.4.2")
     assert folder("init", "--yes").data["tests"]["passed"] > 200
     feature = folder.feature(*(word for text in CRITERIA for word in ("--ac", text)))
     lru, ttl, keys, _ = folder("plan", feature, "--from", "-", stdin=OUTLINE).data["created"]

@@ -79,7 +79,7 @@ def test_an_empty_folder_ships_three_slices_through_an_amendment_and_a_contract_
     assert folder("scaffold", "uv", exit=3).data["command"].startswith("uv init") and not folder.has("pyproject.toml")
     step(initializer, {}, ("scaffold", "uv", "--yes"))
     uv("venv", "-q", "--python", sys.executable)
-    uv("pip", "install", "-q", "--editable", ".", "pytest==8.4.2")
+    uv("pip", "install", "-q", "--compile-bytecode", "--editable", ".", "pytest==8.4.2")
     design = {".specproof/architecture/architecture.yaml": ARCHITECTURE.format(feature)}
     step(architecture, design, ("approve", "architecture", "--yes"))
     step(plan, {}, ("plan", feature, "--from", "-"), stdin=OUTLINE)

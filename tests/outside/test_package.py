@@ -25,8 +25,10 @@ def test_the_demo_runs_from_an_install(folder, uv, registry, source):
         [target] = folder.root.parent.glob("dist/*.whl")
     else:
         target = f"git+{copy.root.as_uri()}"
-    folder.must(sys.executable, "-m", "venv", "../installed")
-    folder.must("../installed/bin/python", "-m", "pip", "install", "-q", target, env=registry)
+    folder.must(sys.executable, "-m", "venv", "--without-pip", "../installed")
+    pip = (CHECKOUT / ".tools/bin/python", "-m", "pip", "--python", "../installed/bin/python")
+    # The demo compiles the few modules that it loads, out of thousands.
+    folder.must(*pip, "install", "-q", "--no-compile", target, env=registry)
     shutil.rmtree(copy.root)
 
     path = os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath])
