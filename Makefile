@@ -11,11 +11,11 @@ demo: $(READY)
 	@.venv/bin/specproof demo
 
 test: $(READY)
-	.venv/bin/pytest -n auto -q
+	.venv/bin/pytest -n auto --dist worksteal -q
 
 # Real projects from PyPI, the pinned agent CLIs, uv and poetry. Needs npm and the network.
 test-outside: $(READY) $(AGENTS) $(RUNNERS)
-	.venv/bin/pytest -n auto -q -m outside
+	.venv/bin/pytest -n auto --dist worksteal -q -m outside
 
 lint: $(READY)
 	.venv/bin/ruff check
