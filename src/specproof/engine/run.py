@@ -14,6 +14,7 @@ from specproof.engine.schedule import Schedule
 from specproof.engine.turn import Stale, Turn
 from specproof.model.agent import Agent
 from specproof.model.card import CLOSED
+from specproof.model.claim import Claim
 from specproof.model.config import MAX_JOBS, Config
 from specproof.model.problems import Data, Outcome, Problem, Refusal, count, refuse
 from specproof.model.run import Run
@@ -159,9 +160,7 @@ class _Coordinator:
             tries = turn.claim.tries
             turn.collect()
             if turn.claim.tries > tries:
-                answer = turn.claim.answer
-                said = f"try {turn.claim.tries}: the worker says {answer.outcome}: {answer.summary}"
-                self._say(turn, "handed in", said.rstrip(": "))
+                self._say(turn, "handed in", _account(turn.claim))
             if turn.claim.state == "in" and self._wishes.isdisjoint((CANCEL, turn.id)):
                 outcome = turn.judge()
         if outcome and outcome.data.get("landed"):
@@ -237,3 +236,9 @@ class _Coordinator:
 
     def _rows(self) -> list[Data]:
         return [runs.activity(self._project, turn.claim, turn.title) for turn in list(self._turns.values())]
+
+
+def _account(claim: Claim) -> str:
+    if any(problem.code.startswith("worker.") for problem in claim.problems):
+        return f"try {claim.tries}: the worker did not finish properly"
+    return f"try {claim.tries}: the worker says {claim.answer.outcome}: {claim.answer.summary}".rstrip(": ")

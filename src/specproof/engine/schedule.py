@@ -9,7 +9,7 @@ from specproof.model.card import IN_PLACE, Card
 from specproof.model.claim import Claim
 from specproof.model.config import MAX_JOBS, Config
 from specproof.model.problems import Data, Outcome, Problem
-from specproof.model.scope import Scope
+from specproof.model.scope import Scope, clean_path
 from specproof.model.waves import Footprint, waves
 from specproof.system import locks
 
@@ -19,7 +19,7 @@ _SUGGESTED_JOBS = 4
 
 class Schedule:
     def __init__(self, project: Project, config: Config, named: str) -> None:
-        self._project, self._shared, self._named = project, config.run.shared, named
+        self._project, self._shared, self._named = project, list(map(clean_path, config.run.shared)), named
         self._scopes: dict[tuple[str, str], Scope] = {}
         self.held_back: dict[str, Problem] = {}
         """The tickets that the last look passed over for another's sake."""

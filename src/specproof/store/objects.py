@@ -9,11 +9,14 @@ import os
 import re
 import time
 import zlib
+from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 LINK, EXECUTABLE, PLAIN, DIRECTORY = "120000", "100755", "100644", "40000"
+_REMEMBERED_FOLDERS = 48
 _TREE_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.S)
 
 
@@ -38,6 +41,8 @@ def object_id(content: bytes, kind: str = "blob") -> str:
 class Objects:
     def __init__(self, git_dir: Path, packs: Packs) -> None:
         self._folder, self._packs = git_dir / "objects", packs
+        # A landing compares the same few folders dozens of times, and those of tickets and records grow large.
+        self.read_folder = lru_cache(_REMEMBERED_FOLDERS)(self._read_folder)
 
     def has(self, id: str) -> bool:
         return id == EMPTY or self._path(id).exists() or self._packs.has_packed(id)
@@ -68,7 +73,7 @@ class Objects:
                 found.append(path)
         return found
 
-    def read_folder(self, id: str) -> Files:
+    def _read_folder(self, id: str) -> Mapping[str, Entry]:
         """What a tree holds directly."""
         rows = _TREE_ENTRY.findall(self.read(id, "tree")) if id != EMPTY else []
         return {os.fsdecode(name): Entry(mode.decode(), raw.hex()) for mode, name, raw in rows}
