@@ -241,3 +241,10 @@ def test_what_landed_without_git_is_committed_once_git_is_back(plain, gitless):
     plain.write({"other.txt": "changed\n"})
     assert plain("submit", "-m", "second").data["files"] == ["other.txt"]
     assert [made["subject"] for made in plain("commit").data["commits"]] == ["chore: first", "chore: second"]
+
+
+def test_an_empty_git_folder_above_the_project_is_no_repository(make, folder):
+    (folder.root.parent / ".git").mkdir()
+    project = make(base={"a.txt": "a"}, repository=False)
+    project.write({"a.txt": "b"})
+    assert project("submit", "-m", "edit").data["files"] == ["a.txt"]

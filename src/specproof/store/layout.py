@@ -90,7 +90,7 @@ def borrowed(start: Path) -> Layout:
 
 def of(root: Path) -> Layout:
     root = root.resolve()
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+    top = next((folder for folder in (root, *root.parents) if _is_top(folder)), None)
     plain = Layout(root, top, root / FOLDER / "local", "main", root)
     if top is None or not (top / ".git").is_file():
         return plain
@@ -112,6 +112,11 @@ def of(root: Path) -> Layout:
 def git_files(top: Path) -> list[Path]:
     """Those of a repository that decide which files it tracks and ignores."""
     return [_git_dir(top) / "index", _common_dir(top) / "config"]
+
+
+def _is_top(folder: Path) -> bool:
+    """Git passes over an empty `.git` folder, such as an agent's sandbox can leave."""
+    return (folder / ".git/HEAD").exists() or (folder / ".git").is_file()
 
 
 def _git_dir(top: Path) -> Path:
