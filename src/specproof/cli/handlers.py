@@ -109,6 +109,7 @@ def new(session: Session, arguments: Namespace) -> Outcome:
         supersedes=arguments.supersedes,
         body=body,
         workflow=arguments.workflow,
+        role=arguments.role,
     )
 
 
@@ -146,9 +147,9 @@ def submit(session: Session, arguments: Namespace) -> Outcome:
     proves = _links(arguments.proves, "submit")
     project = session.project(with_progress=True)
     paths = session.from_root(project, arguments.path)
-    return submit(
-        project, arguments.id, message=arguments.message, paths=paths, proves=proves, dry_run=arguments.dry_run
-    )
+    report = _document(session, arguments.report, "report") if arguments.report else None
+    options = {"message": arguments.message, "dry_run": arguments.dry_run}
+    return submit(project, arguments.id, paths=paths, proves=proves, report=report, **options)
 
 
 def run(session: Session, arguments: Namespace) -> Outcome:

@@ -64,7 +64,8 @@ COMMANDS = {
         many("--forbid", "PATH", "one that it must not change"),
         many("--require", "PATH", "one that it must change"),
         many("--supersedes", "ID.AC", "a shipped criterion that this takes the place of"),
-        one("--workflow", metavar="NAME", help="also create its steps: greenfield, or one in .specproof/workflows/"),
+        one("--role", metavar="NAME", help="who works on it; `specproof roles` lists them"),
+        one("--workflow", metavar="NAME", help="also create its steps: feature, bug, refactor, research and more"),
         one("--body", metavar="TEXT", help="Markdown, or - to read it from standard input"),
     )),
     "approve": Command("Work", "approve a spec, an amendment, a review or a waiver", handlers.approve, "approve", (
@@ -86,6 +87,7 @@ COMMANDS = {
         one("-m", "--message", metavar="TEXT", help="what changed; with no ID, this is a quick change"),
         many("--path", "PATH", "hand in only this, and leave other edits out"),
         _PROVES,
+        one("--report", metavar="FILE", help="the result of a role that cannot edit; - is standard input"),
         switch("--dry-run", help="verify, but land nothing"),
     )),
     "run": Command("Work", "have an agent build everything that is ready; again to resume", handlers.run, "run", (

@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from specproof import workers
+from specproof.engine import roles
 from specproof.engine.project import Project
 from specproof.model import planning
 from specproof.model.agent import TIERS, Agent, tier_for
 from specproof.model.board import Board
 from specproof.model.claim import Claim
 from specproof.model.config import Config
-from specproof.model.problems import refuse
+from specproof.model.problems import Refusal, bounded, refuse
 from specproof.model.role import Role
+from specproof.store import roles as role_files
 
 
 def chosen(config: Config, worker: str = "", command: str = "") -> Agent:
@@ -25,6 +27,8 @@ def chosen(config: Config, worker: str = "", command: str = "") -> Agent:
 
 def check(project: Project, board: Board, agent: Agent, ids: Iterable[str]) -> None:
     """Refuses, before anything is paid for, if some of this work could not be given to anyone."""
+    if problems := roles.misfits(project, board, (board.cards[id] for id in ids)):
+        raise Refusal(*bounded(problems, 20))
     workers.create(agent)
 
 
@@ -37,8 +41,13 @@ def in_role(config: Config, agent: Agent, role: Role | None, model: str = "") ->
 
 
 def for_ticket(project: Project, board: Board, config: Config, agent: Agent, claim: Claim) -> Agent:
-    tier = ""
+    tier, terms, role = "", claim.terms, None
+    if terms.role:
+        # A mended model name takes effect at the next try. Whether it edits was settled at the claim.
+        role = role_files.named(project.layout, terms.role)
+        others = tuple(tool for tool in role.tools if tool != "edit")
+        role = role._replace(tools=others if terms.is_report else (*others, "edit"))
     if config.run.routing == "on":
-        ticket = project.ticket(board.cards[claim.terms.ticket])
-        tier = tier_for(planning.complexity(ticket, len(claim.terms.criteria)))
-    return in_role(config, agent, None, tier)
+        ticket = project.ticket(board.cards[terms.ticket])
+        tier = tier_for(planning.complexity(ticket, len(terms.criteria)))
+    return in_role(config, agent, role, tier)

@@ -35,9 +35,12 @@ def start(project: Project, name: str, *, from_head: bool = False, resume: bool 
         "base": held.origin.commit,
         "snapshot": held.origin.tree,
     }
-    return Outcome(
-        data, f"specproof submit {id}", warnings=[] if from_head or resume else _edits_left_out(project, held)
-    )
+    warnings = [] if from_head or resume or held.terms.is_report else _edits_left_out(project, held)
+    return Outcome(data, submit_command(held.terms), warnings=warnings)
+
+
+def submit_command(terms: Terms) -> str:
+    return f"specproof submit {terms.ticket}" + " --report FILE" * terms.is_report
 
 
 def _edits_left_out(project: Project, claim: Claim) -> list[Problem]:
@@ -66,11 +69,14 @@ def take(project: Project, board: Board, id: str, worker: str, *, from_head: boo
     refuse_unless_workable(board, id)
     if board.status[id] == "building":
         raise Refusal(claimed(project, board, id))
+    terms = current_terms(project, board, id)
+    if problems := terms.role_problems():
+        raise Refusal(*problems)
     checkout = project.snapshots.take()
     base = old_code.from_head(project, checkout) if from_head else checkout.source
     project.trees.keep(base)
     claim = Claim(
-        current_terms(project, board, id),
+        terms,
         worker,
         project.layout.checkout,
         old_code.origin_at(project, base),
@@ -135,7 +141,12 @@ def refuse_unless_workable(board: Board, id: str) -> None:
 
 
 def current_terms(project: Project, board: Board, id: str) -> Terms:
-    return terms_of(board, project.lineage(board, id))
+    lineage = project.lineage(board, id)
+    if not lineage[0].role:
+        return terms_of(board, lineage)
+    from specproof.store import roles
+
+    return terms_of(board, lineage, roles.named(project.layout, lineage[0].role))
 
 
 def edited_since(project: Project, board: Board, claim: Claim) -> list[Problem]:

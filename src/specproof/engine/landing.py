@@ -1,10 +1,12 @@
 """Accepting work: the second half of the loop. Verify the tree that will really land, land it, write the receipt."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from specproof.engine import (
     architecture,
@@ -38,6 +40,8 @@ from specproof.store import claims as claim_files
 from specproof.store.snapshots import Snapshot
 
 FILES_SHOWN = 100
+MAX_REPORT = 32_000
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 
 
 class Work(NamedTuple):
@@ -61,21 +65,25 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     """Call it inside `verifying`. `problems` are those found before any test ran."""
     board, id = project.board(), work.terms.ticket
     config = settings.approved(project, board)
+    work = _as_report(project, work) if work.terms.is_report else work
     bench = Bench(project, config, work.checkout, work.old, work.new)
     bench.narrow(
         work.old,
         work.new,
         [test for named in work.answer.proves.values() for test in ([named] if isinstance(named, str) else named)],
     )
-    may_be_empty = (
-        board.has_delivered(id)
-        or id in board.debts
-        or (work.is_in_place and (work.terms.type == "topic" or bool(work.terms.step)))
+    may_be_empty = board.has_delivered(id) or (
+        not work.terms.is_report
+        and (
+            id in board.debts
+            or work.terms.is_change_optional
+            or (work.is_in_place and (work.terms.type == "topic" or bool(work.terms.step)))
+        )
     )
     verdict = verify(bench, work.terms, work.old, work.new, work.answer, may_be_empty=may_be_empty)
     problems = [*problems, *verdict.problems, *_standing_problems(project, board, work), *_unexplained(work, verdict)]
-    was_stopped_early = problems and verdict.report.source == "nothing"
-    checked = Gate() if was_stopped_early else check_records.at_landing(bench, board, work.old, work.new)
+    is_unchecked = work.terms.is_report or (problems and verdict.report.source == "nothing")
+    checked = Gate() if is_unchecked else check_records.at_landing(bench, board, work.old, work.new)
     problems += checked.problems
     warnings = [*verdict.warnings, *checked.warnings, *unrun.warnings(bench, verdict.files, work.new, verdict.report)]
     problems += steps.unpaid(bench, board, id, work.new) if id in board.debts and not problems else []
@@ -108,6 +116,22 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
     data |= {"before_repair": operation.number} if work.claim and work.claim.by_hand else {}
     waiting = review_problems(project, board, id, verdict.setup_files)
     return Outcome(data, overview.next_step(board) if not waiting else waiting[0].next, waiting, warnings)
+
+
+def _as_report(project: Project, work: Work) -> Work:
+    """Whatever was edited meanwhile is no part of it."""
+    id, source = work.terms.ticket, work.checkout.source
+    if edited := project.trees.changes(work.old, work.new):
+        message = f"{id} only reports, so the edits to {listing(edited, 5)} are not part of it"
+        project.warnings.append(Problem("change.left_out", message, 'to land them: specproof submit -m "WHAT CHANGED"'))
+    report = _UNPRINTABLE.sub("", re.sub(r"\r\n?", "\n", work.answer.report)).strip()
+    if len(report) > MAX_REPORT:
+        message = f"only the first {MAX_REPORT:,} characters of {id}'s report are kept"
+        project.warnings.append(Problem("output.cut", message, "put a longer text in a file of the project"))
+    # With no result file, the summary is only the end of the same message.
+    summary = "" if work.answer.summary.strip() in work.answer.report else work.answer.summary
+    answer = replace(work.answer, summary=summary, report=report[:MAX_REPORT] + "\n[cut]" * (len(report) > MAX_REPORT))
+    return work._replace(old=source, new=source, commit_base="", answer=answer)
 
 
 def review_problems(project: Project, board: Board, id: str, setup_files: Sequence[str] = ()) -> list[Problem]:
@@ -162,6 +186,7 @@ def _facts(work: Work, verdict: Verdict) -> Data:
         "title": work.title,
         "files": list(verdict.files[:FILES_SHOWN]),
         "files_total": len(verdict.files),
+        "is_report": work.terms.is_report,
         "checked_by": verdict.checked_by,
         "verification": criteria.verification(verdict.checked_by),
         "tests": verdict.report.counts(),
@@ -180,6 +205,7 @@ def _landing(project: Project, board: Board, config: Config, work: Work, verdict
     notes = [answer.notes] if isinstance(answer.notes, str) else answer.notes
     # A feature's slices are typed as chores unless told otherwise, but they are features to a changelog.
     types = [card.type for card in board.lineage(id)] if id in board.cards else ["chore"]
+    types = ["topic"] if work.terms.is_report else types
     subject = commit.subject_for(config, id, next((type for type in types if type != "chore"), "chore"), work.title)
     plan = commit.plan(
         project, subject, SourceChange(work.commit_base, work.new) if work.commit_base not in ("", work.old) else None
@@ -188,6 +214,7 @@ def _landing(project: Project, board: Board, config: Config, work: Work, verdict
         ticket=id,
         title=work.title,
         summary=answer.summary[:2000],
+        report=answer.report if work.terms.is_report else "",
         worker=claim.worker if claim else IN_PLACE,
         tries=claim.tries if claim else 0,
         usage=claim.usage if claim else Usage(),

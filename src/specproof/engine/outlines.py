@@ -1,26 +1,27 @@
 """Making a whole family of tickets from one document: a feature's plan, or a workflow's steps."""
 
-import difflib
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from specproof.engine import overview, tickets
+from specproof.engine import overview, parents, roles, tickets
 from specproof.engine.project import Project
 from specproof.engine.tickets import Draft
 from specproof.model import criteria_text, front_matter, graph, outline, ticket_text
-from specproof.model.board import Board
-from specproof.model.card import Card, criterion_id
+from specproof.model.board import Board, spelled_out
+from specproof.model.card import ALL, Card, criterion_id
 from specproof.model.front_matter import Value
 from specproof.model.operation import Edit, Operation
 from specproof.model.outline import Item
-from specproof.model.problems import Malformed, Outcome, Problem, Refusal, bounded, count, listing, refuse
-from specproof.store import ids, text
+from specproof.model.problems import Malformed, Outcome, Problem, Refusal, bounded, count, listing
+from specproof.model.ticket import Ticket
+from specproof.store import ids, workflows
 from specproof.store import tickets as ticket_files
-from specproof.store.layout import FOLDER
-from specproof.system import shipped, user
+from specproof.store.roles import Catalog
+from specproof.system import user
 
-_REVISABLE = ("deps", "covers", "complexity")
+_REVISABLE = ("deps", "covers", "complexity", "role")
 
 
 class Family(NamedTuple):
@@ -34,11 +35,12 @@ class Family(NamedTuple):
 def start_workflow(
     project: Project, name: str, given: Mapping[str, Value], body: str, criteria: Sequence[str]
 ) -> Outcome:
-    file, document = _workflow(project, name)
+    file, document = workflows.read(project.layout, name)
     with project.changing() as board:
         root = tickets.checked_draft(board, given, body, criteria)
+        tickets.refuse_misfit(project, board, root.ticket, root.file)
         board = Board([*board.cards.values(), root.card], board.all_facts, board.holds)
-        family = read(project, board, root.card, document, file, is_plan=False)
+        family = read(project, board, root.ticket, document, file, is_plan=False)
         if family.problems:
             raise Refusal(*bounded(family.problems))
         id, edits = root.ticket.id, {root.file: Edit(None, root.text), **family.edits}
@@ -48,12 +50,21 @@ def start_workflow(
     steps = [overview.row(board, board.cards[child]) for child in family.cards]
     first = next((card.id for card in board.ready if card.id in family.cards), id)
     data = overview.row(board, board.cards[id]) | {"file": root.file, "children": steps}
-    return Outcome(data, overview.step_for(board, first), warnings=family.warnings)
+    step = overview.step_for(board, first)
+    if root.ticket.type == "feature" and not board.owed(id):
+        step = f"add criteria to {root.file}, then: specproof approve {id}"
+    if left := parents.needing_a_slice(project, board, id):
+        message = f"no step covers {listing(left)}, so {id} is built last, with tests that must fail until then"
+        mend = "if a step makes that change: specproof set STEP covers=all"
+        family.warnings.append(Problem("plan.uncovered", message, mend))
+    return Outcome(data, step, warnings=family.warnings)
 
 
-def read(project: Project, board: Board, parent: Card, document: str, file: str, *, is_plan: bool) -> Family:
+def read(project: Project, board: Board, whole: Ticket, document: str, file: str, *, is_plan: bool) -> Family:
     """A heading that has the title of one of the parent's children stands for that child."""
     items, faults, unused = outline.read(document)
+    parent, unsaved = board.cards[whole.id], {whole.id: whole}
+    items = items if is_plan else _as_steps(project, items, parent.title)
     children = (board.cards[id] for id in board.children.get(parent.id, ()) if board.status[id] != "dropped")
     existing = {outline.comparable(card.title): card.id for card in children}
     names: dict[str, str] = {}
@@ -81,11 +92,12 @@ def read(project: Project, board: Board, parent: Card, document: str, file: str,
             ticket, ticket_files.file_for(id, title), ticket_text.render(values | {"created": created}, item.body, [])
         )
         faults += [Malformed(item.line, problem.message) for problem in tickets.masked_commands(ticket)]
-        faults += _slice_faults(board, parent, item, draft) if is_plan else []
+        faults += _slice_faults(project, board, parent, item, draft) if is_plan else []
         family.cards[id] = ticket.card(file, item.lines | {"": item.line})
         if id in board.cards:
-            _revise(project, board, draft, values, family)
+            unsaved[id] = _revise(project, board, draft, values, family)
         else:
+            unsaved[id] = ticket
             family.edits[draft.file] = Edit(None, draft.text)
     if unused:
         message = f"{file}:{unused[0]}: text under no ticket's heading reaches no ticket ({count(len(unused), 'line')})"
@@ -97,7 +109,26 @@ def read(project: Project, board: Board, parent: Card, document: str, file: str,
             family.warnings.append(Problem("plan.kept", message, f"if it was renamed or replaced: specproof drop {id}"))
     family.problems.extend(fault.in_file("outline", file) for fault in sorted(faults, key=lambda fault: fault.line))
     family.problems.extend(_graph_faults(board, family.cards, file))
+    planned = Board([*board.cards.values(), *family.cards.values()], board.all_facts, board.holds)
+    family.problems.extend(roles.misfits(project, planned, family.cards.values(), unsaved))
     return family
+
+
+def _as_steps(project: Project, items: Sequence[Item], title: str) -> list[Item]:
+    """If no step says what it covers and only one must change anything, the criteria are that one's."""
+    catalog = Catalog(project.layout)
+
+    def must_change(item: Item) -> bool:
+        with suppress(Refusal):
+            role = catalog.named(item.values.get("role", ""))
+            return not (role.reports or role.is_change_optional)
+        return True
+
+    steps = [item._replace(body=item.body.replace("{title}", title)) for item in items]
+    makers = list(filter(must_change, steps))
+    if len(makers) == 1 and makers[0].values.get("role") and not any("covers" in item.values for item in steps):
+        makers[0].values["covers"], makers[0].lines["covers"] = ALL, makers[0].line
+    return steps
 
 
 def _values(board: Board, item: Item, names: Mapping[str, str], faults: list[Malformed]) -> dict[str, Value]:
@@ -132,9 +163,13 @@ def _dependencies(board: Board, typed: str, names: Mapping[str, str]) -> tuple[l
     return [id for part in parts if (id := named(part))], [part for part in parts if not named(part)]
 
 
-def _slice_faults(board: Board, parent: Card, item: Item, draft: Draft) -> list[Malformed]:
+def _slice_faults(project: Project, board: Board, parent: Card, item: Item, draft: Draft) -> list[Malformed]:
     ticket, faults = draft.ticket, []
     delivers = ticket.covers or ticket.criteria or item.values.get("covers") or ticket.type in ("topic", "prototype")
+    # An unknown role is a fault of its own.
+    with suppress(Refusal):
+        role = Catalog(project.layout).named(ticket.role) if ticket.role else None
+        delivers = delivers or bool(role and (role.reports or role.is_change_optional))
     if board.owed(parent.id) and not delivers:
         faults.append(
             Malformed(item.line, "this slice traces to no criterion; add `covers: AC1`, or criteria of its own")
@@ -148,7 +183,7 @@ def _slice_faults(board: Board, parent: Card, item: Item, draft: Draft) -> list[
     return faults
 
 
-def _revise(project: Project, board: Board, draft: Draft, values: Mapping[str, Value], family: Family) -> None:
+def _revise(project: Project, board: Board, draft: Draft, values: Mapping[str, Value], family: Family) -> Ticket:
     """Its place in the plan follows the outline. Its text may have been worked on, so that stays."""
     card, wanted = board.cards[draft.ticket.id], draft.ticket
     before = after = ticket_files.read(project.layout, card.file)
@@ -159,14 +194,15 @@ def _revise(project: Project, board: Board, draft: Draft, values: Mapping[str, V
         after = front_matter.edit(after, key, values.get(key, ""))
     if after != before:
         family.edits[card.file] = Edit(before, after)
-    revised = ticket_files.parse(after, card.file).card(card.file)
-    family.cards[card.id] = revised._replace(file=family.cards[card.id].file, lines=family.cards[card.id].lines)
+    revised, placed = ticket_files.parse(after, card.file), family.cards[card.id]
+    family.cards[card.id] = revised.card(placed.file)._replace(lines=placed.lines)
     is_said = wanted.prose in saved.prose and wanted.criteria == saved.criteria and wanted.type == saved.type
     is_said = is_said and set(wanted.supersedes) <= set(saved.supersedes)
     if (differing and not is_open) or not is_said or (any(wanted.scope) and wanted.scope != saved.scope):
         what = "its text and paths were" if is_open else "work on it has begun, so it was"
         message = f"{card.id} differs from the outline; {what} left as found"
         family.warnings.append(Problem("plan.kept", message, f"edit {card.file}"))
+    return revised
 
 
 def _graph_faults(board: Board, cards: Mapping[str, Card], file: str) -> list[Problem]:
@@ -178,21 +214,6 @@ def _graph_faults(board: Board, cards: Mapping[str, Card], file: str) -> list[Pr
         fault.problem._replace(
             message=re.sub(r"\bt-[0-9a-z]{6}\b(?!-)", titled, fault.placed().message), next=f"edit {file}"
         )
-        for fault in graph.faults(board.cards | dict(cards), board.once_had)
+        for fault in graph.faults(spelled_out(board.cards | dict(cards)), board.once_had)
         if fault.problem.message not in known
     ]
-
-
-def _workflow(project: Project, typed: str) -> tuple[str, str]:
-    """The project's own come before ours."""
-    folders = (shipped.FOLDER / "workflows", project.layout.root / FOLDER / "workflows")
-    found = {path.stem.lower(): path for folder in folders for path in folder.glob("*.[mM][dD]")}
-    if not (path := found.get(typed.strip().lower())):
-        close = difflib.get_close_matches(typed.lower(), found, 1) or sorted(found)
-        message = f"there is no workflow {typed!r}; there are: {listing(sorted(found))}"
-        raise refuse("workflow.unknown", message, f'specproof new "TITLE" --workflow {close[0]}')
-    file = f"{FOLDER}/workflows/{path.name}"
-    try:
-        return file, text.read(path, ticket_text.MAX_BYTES)
-    except Malformed as fault:
-        raise fault.refusal("outline", file) from None

@@ -76,16 +76,18 @@ def columns(project: Project) -> Outcome:
 
 def all_faults(project: Project, board: Board) -> list[Problem]:
     """The board's faults, and those that a file's other faults would hide until they were mended."""
+    from specproof.engine import roles
     from specproof.store import tickets
 
     files = dict.fromkeys(
         p.message.partition(".md:")[0] + ".md" for p in board.unreadable if p.code == "ticket.malformed"
     )
     salvaged = [card for file in files if (card := tickets.salvage(project.layout, file))]
+    of_roles = roles.faults(project, board)
     if not salvaged:
-        return board.faults()
+        return [*board.faults(), *of_roles]
     with_files = [card for card in board.cards.values() if card.file]
-    return Board([*salvaged, *with_files], board.all_facts, board.holds, board.unreadable).faults()
+    return [*Board([*salvaged, *with_files], board.all_facts, board.holds, board.unreadable).faults(), *of_roles]
 
 
 def one(project: Project, id: str) -> Outcome:
@@ -100,6 +102,8 @@ def row(board: Board, card: Card) -> Data:
         data["guide"] = guide_for(board, card)
     if card.parent:
         data["parent"] = card.parent
+    if card.role:
+        data["role"] = card.role
     if card.id in board.debts:
         data["debt"] = True
     if card.id in board.outdated:
@@ -187,8 +191,10 @@ def _start_command(board: Board, card: Card) -> str:
     if board.has_delivered(card.id) and not board.unsettled(card.id):
         return f"specproof submit {card.id}"
     # An agent in the user's session does the work itself, rather than pay for a second one.
-    is_for_a_worker = (card.type == "feature" or card.parent) and not (card.step or markers.calling_agent())
-    return f"specproof {'run' if is_for_a_worker else 'start'} {card.id}"
+    if card.step or markers.calling_agent() or not (card.type == "feature" or card.parent or card.role):
+        return f"specproof start {card.id}"
+    # A workflow's steps are run together.
+    return f"specproof run {card.parent if card.role and card.parent and card.type != 'topic' else card.id}"
 
 
 def _waiting(board: Board) -> list[tuple[Card, str]]:

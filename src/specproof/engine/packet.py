@@ -29,7 +29,7 @@ _INTERFACE = re.compile(
     r"|\b(components|templates|styles|pages)/|\.(tsx|jsx|vue|svelte|html|scss)\b"
 )
 _ENTRIES_SHOWN = 60
-_REFUSED = "## Your last try was refused\nIts edits are still in place.\n"
+_REFUSED = "## Your last try was refused\n"
 _HOW_PROVEN = {
     "default": "A plain criterion needs a test that fails without your change and passes with it.",
     "keep": "A (keep) criterion needs a test that passes both before and after.",
@@ -42,7 +42,8 @@ def for_session(project: Project, board: Board, config: Config, terms: Terms) ->
     linked = [name for name, criterion in terms.criteria.items() if criterion.kind in ("default", "keep")]
     is_automatic = len(linked) == 1 and terms.criteria[linked[0]].kind == "default"
     proves = "" if is_automatic or not linked else f", with `--proves {linked[0]}=TEST` for each of {', '.join(linked)}"
-    ending = _template("session_packet.md").substitute(ticket=terms.ticket, proves=proves)
+    template = _template("session_report_packet.md" if terms.is_report else "session_packet.md")
+    ending = template.substitute(ticket=terms.ticket, proves=proves)
     task = list(_task(project, board, config, config.test_commands(), terms, ()))
     return _with_code(project, board, config, terms, task, [ending], quote=True)
 
@@ -58,6 +59,9 @@ def for_worker(
     news: Sequence[str],
 ) -> str:
     task, sections = list(_task(project, board, config, command, claim.terms, failing)), [*_refusal(claim), *news]
+    if claim.terms.is_report:
+        sections.append(shipped.text("report_packet.md"))
+        return _with_code(project, board, config, claim.terms, task, sections, quote=True)
     if architecture.approved(project, board):
         sections.append(shipped.text("contract_packet.md").strip())
     sections.append(_template("worker_packet.md").substitute(result=result))
@@ -74,7 +78,8 @@ def for_diagnosis(project: Project, board: Board, config: Config, claim: Claim, 
 def _refusal(claim: Claim) -> Iterator[str]:
     if claim.problems:
         refusals = (f"- {p.message}\n  Mend: {p.next}\n{indent(p.detail, '      ')}".rstrip() for p in claim.problems)
-        yield (shipped.text("hand_edit_packet.md") if claim.by_hand else _REFUSED) + "\n".join(refusals)
+        heading = _REFUSED + "Its edits are still in place.\n" * (not claim.terms.is_report)
+        yield (shipped.text("hand_edit_packet.md") if claim.by_hand else heading) + "\n".join(refusals)
         if claim.ignored:
             yield f"Git ignores these files of yours, so they were left out: {listing(claim.ignored)}"
 
@@ -82,11 +87,21 @@ def _refusal(claim: Claim) -> Iterator[str]:
 def _with_code(
     project: Project, board: Board, config: Config, terms: Terms, task: list[str], ending: list[str], *, quote: bool
 ) -> str:
-    from specproof.engine import packet_files
+    from specproof.engine import handover, packet_files
 
+    task = [*task, *_role(project, terms), *handover.sections(project, board, terms, config.packet.tokens)]
     spent, lineage = tokens.at_most("\n\n".join([*task, *ending])), project.lineage(board, terms.ticket)
     code = packet_files.sections(project, lineage, terms, config.packet, spent, quote=quote)
     return "\n\n".join([*task, *code, *ending])
+
+
+def _role(project: Project, terms: Terms) -> Iterator[str]:
+    if terms.role:
+        from specproof.store import roles
+
+        role = roles.named(project.layout, terms.role)
+        yield f"## Your role: {terms.role}\n{role.prompt}"
+        yield from [f"Your strengths: {', '.join(role.capabilities)}."] * bool(role.capabilities)
 
 
 def _task(
@@ -100,6 +115,11 @@ def _task(
         yield f"The feature is {feature.id}, in {feature.file}. Do not create another."
     for ancestor in ancestors:
         yield f"## Part of {ancestor.id}: {ancestor.title}\n{ancestor.notes}".rstrip()
+        # A reviewer cannot judge the work without knowing what it is for.
+        if terms.role and (goals := [f"- {c.text}" for c in ancestor.criteria if c.key not in terms.keys]):
+            yield "\n".join(["Its criteria, which this step does not have to prove:", *goals])
+    if terms.is_change_optional and not terms.criteria:
+        yield "If nothing is worth adding, change nothing and say why in your summary."
     if terms.criteria:
         lines = [f"- {name}: {criterion.describe()}" for name, criterion in terms.criteria.items()]
         kinds = dict.fromkeys(_HOW_PROVEN[criterion.kind] for criterion in terms.criteria.values())
@@ -114,6 +134,8 @@ def _task(
     limits += ["- A prototype hands in its report, never its code."] if terms.type == "prototype" else []
     limits += [f"- The tests run with: {command}"] if command else []
     limits += [f"- Failing before this ticket: {listing(failing)}"] if failing else []
+    if terms.is_report:
+        limits = [f"- The work is about: {', '.join(scope.paths)}" for scope in terms.scopes if scope.paths]
     if limits:
         yield "\n".join(["## Limits", *limits])
     yield from _house_rules(config)
@@ -137,7 +159,7 @@ def _what_stands(project: Project, board: Board, ticket: Ticket, terms: Terms) -
             if name in names or name in terms.supersedes
         ]
         yield "\n".join(["## Built before", *lines])
-    if ticket.stage == "planning" and ticket.parent:
+    if ticket.stage == "planning" and ticket.parent and not terms.is_report:
         yield "This slice is only an outline. First read the code, and list your steps, each with its check."
 
 

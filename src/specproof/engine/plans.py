@@ -44,7 +44,7 @@ def add_outline(project: Project, name: str, document: str, file: str, *, partia
     """Creates every slice or none."""
     with project.changing() as board:
         card = _plannable(board, name)
-        family = outlines.read(project, board, card, document, file, is_plan=True)
+        family = outlines.read(project, board, project.ticket(card), document, file, is_plan=True)
         planned = Board([*board.cards.values(), *family.cards.values()], board.all_facts, board.holds)
         problems = list(family.problems)
         if family.cards and not partial:

@@ -45,7 +45,7 @@ def show(project: Project, name: str) -> Outcome:
         "body": ticket.notes[:BODY_CHARACTERS],
         "body_is_cut": len(ticket.notes) > BODY_CHARACTERS,
         "deps": list(ticket.deps),
-        "covers": list(ticket.covers),
+        "covers": list(card.covers),
         **{key: list(paths) for key, paths in ticket.scope._asdict().items()},
         "children": [overview.row(board, board.cards[child]) for child in children[: overview.LIST_ROWS]],
         "children_total": len(children),
@@ -55,6 +55,7 @@ def show(project: Project, name: str) -> Outcome:
         "supersedes": list(ticket.supersedes),
         "criteria": _criteria(project, board, id, criteria_of(lineage)),
         "history": _history(project, board, id),
+        **_report(project, board, id),
     }
     warnings = [] if board.status[id] in (*CLOSED, "review") else list(board.obstacles(id))
     if id in board.receipts:
@@ -104,6 +105,15 @@ def log(project: Project, name: str = "", limit: int = LOG_ROWS) -> Outcome:
 
     shown = list(islice(rows(), limit + 1))
     return Outcome({"operations": shown[:limit], "more": len(shown) > limit}, overview.next_step(board))
+
+
+def _report(project: Project, board: Board, id: str) -> Data:
+    """Its own, or else that of the last of its steps to land one."""
+    steps = [child for child in board.children.get(id, ()) if board.cards[child].role and child in board.receipts]
+    for member in [id] * (id in board.receipts) + sorted(steps, key=lambda step: board.receipts[step].at, reverse=True):
+        if report := criteria.receipt_of(project, board, member).report:
+            return {"report": report, "report_of": member}
+    return {}
 
 
 def _criteria(project: Project, board: Board, id: str, owed: dict[str, Criterion]) -> list[Data]:

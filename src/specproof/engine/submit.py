@@ -24,10 +24,12 @@ def submit(
     paths: Sequence[str] = (),
     proves: Mapping[str, Sequence[str]] | None = None,
     dry_run: bool = False,
+    report: str | None = None,
 ) -> Outcome:
     """`paths` are relative to the project's root, and leave all other edits out."""
     project.refuse_workers()
-    answer = Answer(summary=message, proves={criterion: list(tests) for criterion, tests in (proves or {}).items()})
+    links: dict[str, list[str] | str] = {criterion: list(tests) for criterion, tests in (proves or {}).items()}
+    answer = Answer(summary=message, report=report or "", proves=links)
     with project.verifying():
         board = project.board()
         id = (
@@ -40,6 +42,9 @@ def submit(
         work = (
             _ticket_work(project, board, id, checkout, answer) if id else _quick_work(project, board, checkout, answer)
         )
+        if report is not None and not work.terms.is_report:
+            message = f"--report is for a ticket whose role cannot edit; {id or 'a quick change'} lands a change"
+            raise refuse("usage", message, f"specproof submit {id or '-m TEXT'}")
         if paths:
             work = work._replace(new=_only(project, work, paths))
         outcome = landing.accept(project, work, dry_run=dry_run)
@@ -50,7 +55,7 @@ def submit(
         for problem in outcome.problems
     ):
         return outcome._replace(next=outcome.problems[0].next)
-    again = f"specproof submit {id}" if id else 'specproof submit -m "WHAT CHANGED"'
+    again = claims.submit_command(work.terms) if id else 'specproof submit -m "WHAT CHANGED"'
     return outcome._replace(next=again, data=outcome.data if id else outcome.data | {"id": ""})
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from specproof.engine import claims, overview, parents, people
 from specproof.engine.project import Project
 from specproof.model import criteria_text, front_matter, graph, shell_text, ticket_text
-from specproof.model.board import Board
+from specproof.model.board import Board, spelled_out
 from specproof.model.card import CLOSED, LANDED, Card, criterion_name
 from specproof.model.front_matter import Value
 from specproof.model.operation import Edit, Operation
@@ -43,23 +43,25 @@ def new(
     supersedes: Sequence[str] = (),
     body: str = "",
     workflow: str = "",
+    role: str = "",
 ) -> Outcome:
     given: dict[str, Value] = {"title": title, "type": type, "parent": parent, "deps": ",".join(deps)}
     given |= {"paths": paths, "forbid": forbid, "require": require, "covers": ",".join(covers)}
-    given |= {"supersedes": ",".join(supersedes)}
+    given |= {"supersedes": ",".join(supersedes), "role": role}
     if workflow:
         from specproof.engine import outlines
 
         return outlines.start_workflow(project, workflow, given, body, criteria)
     with project.changing() as board:
         ticket, file, text = checked_draft(board, given, body, criteria)
+        refuse_misfit(project, board, ticket, file)
         id = ticket.id
         project.perform(
             Operation(kind="new", summary=f"new {id}: {ticket.title}", tickets=(id,), edits={file: Edit(None, text)})
         )
     board = project.board()
     obstacle = next(board.obstacles(id), None)
-    step = obstacle.next if obstacle else f"specproof start {id}"
+    step = overview.step_for(board, id) if obstacle or ticket.role else f"specproof start {id}"
     if ticket.type == "feature" and not (ticket.criteria or ticket.covers):
         step = f"add criteria to {file}, then: specproof approve {id}"
     return Outcome(overview.row(board, board.cards[id]) | {"file": file, "criteria": len(ticket.criteria)}, step)
@@ -92,6 +94,17 @@ def checked_draft(board: Board, given: Mapping[str, Value], body: str, criteria:
     return made
 
 
+def refuse_misfit(project: Project, board: Board, ticket: Ticket, file: str) -> None:
+    if ticket.role:
+        from specproof.engine import roles
+
+        card = ticket.card(file)
+        # Without its records, so that a ticket that is closed is held to the same.
+        edited = Board([*board.cards.values(), card], [fact for fact in board.all_facts if fact.ticket != card.id], {})
+        if problems := roles.misfits(project, edited, [card], {card.id: ticket}):
+            raise Refusal(*problems)
+
+
 def set_fields(project: Project, name: str, fields: Mapping[str, str]) -> Outcome:
     with project.changing() as board:
         card = _with_file(board, name)
@@ -102,6 +115,8 @@ def set_fields(project: Project, name: str, fields: Mapping[str, str]) -> Outcom
         for key, value in values.items():
             text = front_matter.edit(text, key, value)
         _refuse_new_faults(board, tickets.parse(text, card.file), card.file)
+        if {"role", "parent", "covers", "require"} & values.keys():
+            refuse_misfit(project, board, tickets.parse(text, card.file), card.file)
         unapproved = [other for other in board.lineage(card.id) if board.spec_problem(other)]
         edited = Board([*board.cards.values(), tickets.parse(text, card.file).card(card.file)], board.all_facts, {})
         if (
@@ -229,7 +244,7 @@ def cleaned(board: Board, given: Mapping[str, Value]) -> dict[str, Value]:
 def _refuse_new_faults(board: Board, ticket: Ticket, file: str) -> None:
     """Faults that the graph had already are not this edit's to answer for."""
     known = {fault.problem.message for fault in graph.faults(board.cards, board.once_had)}
-    edited = board.cards | {ticket.id: ticket.card(file)}
+    edited = spelled_out(board.cards | {ticket.id: ticket.card(file)})
     problems = [
         fault.problem._replace(next="nothing was changed; adjust the command")
         for fault in graph.faults(edited, board.once_had)

@@ -28,7 +28,7 @@ class Verdict(NamedTuple):
     setup_files: Sequence[str] = ()
     roster: RosterChange = RosterChange()
     is_beside_the_tests: bool = False
-    """The project has tests, and none of them can tell the change."""
+    """The project has tests and none of them can tell the change, or this is a report."""
 
     @property
     def checked_by(self) -> str:
@@ -40,6 +40,10 @@ class Verdict(NamedTuple):
 
 
 def verify(bench: Bench, terms: Terms, old: str, new: str, answer: Answer, *, may_be_empty: bool = False) -> Verdict:
+    if terms.is_report:
+        empty = Problem("report.empty", "this step returns a report, and there is none", "write the report")
+        problems = [*terms.role_problems(), *[empty] * (not (answer.report or may_be_empty))]
+        return _with_untested_criteria(bench, terms, new, Verdict((), problems, is_beside_the_tests=True))
     files = list(bench.project.trees.changes(old, new))
     if not files and not may_be_empty:
         unproven = [name for name, criterion in terms.criteria.items() if criterion.kind == "default"]
@@ -54,7 +58,12 @@ def verify(bench: Bench, terms: Terms, old: str, new: str, answer: Answer, *, ma
     for path in files:
         forget_bytecode(bench.project.layout.root / path)
     verdict = _judge_tests(bench, terms, old, new, answer)._replace(files=files)
-    problems, proofs = [*terms.scope_problems(files), *verdict.problems], list(verdict.proofs)
+    verdict = verdict._replace(problems=[*terms.scope_problems(files), *verdict.problems])
+    return _with_untested_criteria(bench, terms, new, verdict)
+
+
+def _with_untested_criteria(bench: Bench, terms: Terms, new: str, verdict: Verdict) -> Verdict:
+    problems, proofs = list(verdict.problems), list(verdict.proofs)
     for name, criterion in terms.criteria.items():
         if criterion.kind == "command" and (failure := command_problem(bench, new, name, criterion)):
             problems.append(failure)

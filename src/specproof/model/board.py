@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from specproof.model import graph
 from specproof.model.card import (
+    ALL,
     CHANGED_TESTS,
     CLOSED,
     IN_PLACE,
@@ -43,6 +44,19 @@ def in_force(facts: Iterable[Fact]) -> list[Fact]:
     return kept
 
 
+def spelled_out(cards: dict[str, Card]) -> dict[str, Card]:
+    """Puts the parent's criteria in the place of `covers: all`."""
+    for card in [card for card in cards.values() if card.covers and ALL in card.covers]:
+        names, member = [name for name in card.covers if name != ALL], card
+        for _ in range(graph.MAX_NESTING):
+            if ALL not in member.covers or member.parent not in cards:
+                break
+            member = cards[member.parent]
+            names += [*(name for name in member.covers if name != ALL), *map(criterion_id, member.criteria)]
+        cards[card.id] = card._replace(covers=tuple(dict.fromkeys(names)))
+    return cards
+
+
 class Board:
     def __init__(
         self,
@@ -51,7 +65,7 @@ class Board:
         holds: Mapping[str, Hold],
         unreadable: Sequence[Problem] = (),
     ) -> None:
-        self.cards = {card.id: card for card in cards}
+        self.cards = spelled_out({card.id: card for card in cards})
         self.all_facts = facts
         self.facts = in_force(facts)
         self.holds = holds

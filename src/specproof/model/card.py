@@ -26,6 +26,8 @@ DIMENSIONS = {
 
 IN_PLACE, ADOPTED = "in place", "adopted"
 CHANGED_TESTS = "tests"
+ALL = "all"
+"""In `covers`: whatever criteria the parent has, now or later."""
 
 
 class Card(NamedTuple):
@@ -50,6 +52,7 @@ class Card(NamedTuple):
     step: str = ""
     lines: str = ""
     """Where its keys and criteria are, as `deps:5 AC1:9`. Only a fault needs them, and one string loads fastest."""
+    role: str = ""
 
     def place_of(self, key: str) -> str:
         lines = dict(pair.split(":") for pair in self.lines.split())

@@ -12,12 +12,12 @@ from specproof.model.ticket import one_line
 
 MAX_ITEMS = 500
 _SPELLINGS = {
-    "deps": r"after|deps?|depends(?:[ _-]on)?|dependenc(?:y|ies)|blocked[ _-]by|prerequisites?",
+    "deps": r"after|deps?|depends(?:[ _-]?on)?|dependenc(?:y|ies)|blocked[ _-]by|prerequisites?",
     "covers": "covers?",
     "paths": "paths?",
     "forbid": "forbid(?:s|den)?",
     "require": "requires?",
-    **{key: key for key in ("complexity", "type", "step", "supersedes")},
+    **{key: key for key in ("complexity", "type", "step", "supersedes", "role")},
 }
 _NAMES = "|".join(f"(?P<{key}>{spelling})" for key, spelling in _SPELLINGS.items())
 _KEY = re.compile(

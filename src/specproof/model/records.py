@@ -111,6 +111,8 @@ class Receipt(Record, frozen=True, kw_only=True):
 
     title: str
     summary: str = ""
+    report: str = ""
+    """What a step that cannot edit returned."""
     worker: str = ""
     tries: int = 0
     usage: Usage = Usage()

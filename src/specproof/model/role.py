@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from specproof.model.agent import TOOLS
 
+ALIASES = {"creator": "builder", "architecture-advisor": "architect"}
+
 
 class Role(NamedTuple):
     name: str
@@ -13,3 +15,12 @@ class Role(NamedTuple):
     """It gets those that `run.tools` also allows. Without `edit`, it returns a report and no change."""
     model: str = ""
     thinking: str = ""
+    capabilities: tuple[str, ...] = ()
+    is_change_optional: bool = False
+    """After another ticket's work, it may find nothing to add."""
+    file: str = ""
+    """Empty if it is built in."""
+
+    @property
+    def reports(self) -> bool:
+        return "edit" not in self.tools

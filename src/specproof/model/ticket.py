@@ -51,6 +51,7 @@ class Ticket(NamedTuple):
     supersedes: tuple[str, ...] = ()
     step: str = ""
     complexity: str = ""
+    role: str = ""
 
     @property
     def needs_approval(self) -> bool:
@@ -69,7 +70,8 @@ class Ticket(NamedTuple):
         wording = (self.title, self.prose) if self.type == "feature" else ()
         scope = [sorted(path.rstrip("/") for path in paths) for paths in self.scope]
         # Stored approvals hold this digest, so a key counts only where it is used.
-        return digest(self.type, criteria, scope, wording, *filter(None, [sorted(self.supersedes), self.step]))
+        optional = [sorted(self.supersedes), self.step, self.role and f"role:{self.role}"]
+        return digest(self.type, criteria, scope, wording, *filter(None, optional))
 
     def card(self, file: str, lines: Mapping[str, int] | None = None) -> Card:
         return Card(
@@ -89,6 +91,7 @@ class Ticket(NamedTuple):
             supersedes=self.supersedes,
             step=self.step,
             lines=" ".join(f"{key}:{line}" for key, line in (lines or {}).items()),
+            role=self.role,
         )
 
 

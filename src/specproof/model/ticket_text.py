@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from specproof.model import criteria_text, front_matter
-from specproof.model.card import STAGES, STEPS, TYPES
+from specproof.model.card import ALL, STAGES, STEPS, TYPES
 from specproof.model.front_matter import Value
 from specproof.model.problems import Malformed
 from specproof.model.scope import Scope, portable_path
@@ -15,8 +15,8 @@ from specproof.model.ticket import Criterion, Ticket, one_line
 
 MAX_BYTES = 1024 * 1024
 LIST_KEYS = ("deps", "covers", "paths", "forbid", "require", "supersedes")
-EDITABLE_KEYS = ("title", "type", "parent", "stage", "complexity", *LIST_KEYS)
-_REFERENCES = ("parent", "deps", "covers", "supersedes")
+EDITABLE_KEYS = ("title", "type", "parent", "stage", "complexity", "role", *LIST_KEYS)
+_REFERENCES = ("parent", "deps", "covers", "supersedes", "role")
 
 # Unknown keys are kept and ignored. Ignoring one of these would silently drop a limit or an ordering.
 _NEAR_MISSES = {
@@ -27,6 +27,7 @@ _NEAR_MISSES = {
     "depends-on": "deps",
     "dependencies": "deps",
     "cover": "covers",
+    "roles": "role",
     "forbids": "forbid",
     "requires": "require",
     "supersede": "supersedes",
@@ -117,6 +118,10 @@ def slug(title: str) -> str:
     return "-".join(words)[:48].strip("-") or "ticket"
 
 
+def role_name(text: str) -> str:
+    return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFKC", one_line(text)).lower()).strip("-`*\"'")
+
+
 def criterion_reference(text: str) -> str:
     ticket, _, criterion = text.partition(".")
     try:
@@ -154,11 +159,12 @@ _CLEANERS: dict[str, Callable[[str], str]] = {
     "parent": _ticket_id,
     "stage": _one_of("stage", STAGES),
     "deps": _ticket_id,
-    "covers": _criterion_id,
+    "covers": lambda text: ALL if text.lower() == ALL else _criterion_id(text),
     "paths": portable_path,
     "forbid": portable_path,
     "require": portable_path,
     "supersedes": criterion_reference,
+    "role": role_name,
     "step": _one_of("step", STEPS),
     "complexity": _one_of("complexity", [str(score) for score in range(11)]),
 }

@@ -21,7 +21,7 @@ from specproof.store.layout import CONFIG, RECORDS, TICKETS, Layout
 from specproof.system import listing
 
 # Raise this when Card, Fact or the way that they are derived changes.
-_VERSION = 2
+_VERSION = 3
 _TICKET_SUFFIXES = (".md", ".MD", ".Md", ".markdown", ".md.txt")
 
 

@@ -21,7 +21,11 @@ def welcome(data: Data) -> Lines:
 
 def new(data: Data) -> Lines:
     yield f"{mark(True)} {cyan(data['id'])} {data['title']} {dim(data['file'])}"
-    yield from (f"  {row_of(child, with_status=False)}" for child in data.get("children", ()))
+    yield from (f"  {row_of(child, with_status=False)}{_role_of(child)}" for child in data.get("children", ()))
+
+
+def _role_of(row: Data) -> str:
+    return f"  {dim(row['role'])}" if "role" in row else ""
 
 
 def ticket(data: Data) -> Lines:
@@ -79,6 +83,7 @@ def show(data: Data) -> Lines:
     yield from fields(
         file=data["file"],
         parent=data.get("parent", ""),
+        role=data.get("role", ""),
         **{key: listing(data[key]) for key in ("deps", "paths", "forbid", "require", "supersedes")},
         worker=claim.get("worker", ""),
         kept=claim.get("kept_in", ""),
@@ -90,8 +95,11 @@ def show(data: Data) -> Lines:
         yield f"\n{data['body']}" + (dim(f"\n… the rest is in {data['file']}") if data["body_is_cut"] else "")
     if data["children"]:
         yield f"\n{bold('Children')}"
-        yield from (f"  {row_of(child)}" for child in data["children"])
+        yield from (f"  {row_of(child)}{_role_of(child)}" for child in data["children"])
         yield from more(data["children_total"] - len(data["children"]), "specproof list --all")
+    if "report" in data:
+        yield f"\n{bold('Report')}" + f" of {cyan(data['report_of'])}" * (data["report_of"] != data["id"])
+        yield data["report"]
     if data["history"]:
         yield f"\n{bold('History')}"
     for event in data["history"]:

@@ -14,6 +14,7 @@ def plan(data: Data) -> Lines:
         for part in data["slices"]:
             name = "" if data.get("dry_run") else f"{cyan(part['id'])}  {coloured(part['status'], 9)} "
             facts = [
+                part.get("role", ""),
                 listing(part["covers"]),
                 f"after {listing(numbers.get(dep, dep) for dep in part['deps'])}" if part["deps"] else "",
                 f"complexity {part['complexity']}" if "band" in part else "",
