@@ -27,7 +27,7 @@ def sections(project: Project, board: Board, terms: Terms, budget: int) -> Itera
         return
     texts = [receipt.report or _outcome(receipt) for receipt in receipts]
     notes = [
-        f"### {receipt.ticket}: {receipt.title[:200]}\n{indent(part, '> ', lambda line: True)}"
+        f"### {_heading(board, receipt)}\n{indent(part, '> ', lambda line: True)}"
         + f"\n(Cut. The whole is in {records.file_of(receipt.id)}.)" * (part != text)
         for receipt, text, part in zip(receipts, texts, _fitted(texts, budget // (2 - terms.is_report)), strict=True)
     ]
@@ -49,6 +49,12 @@ def _earlier(board: Board, terms: Terms) -> list[str]:
                 seen.add(other)
                 found.append(other)
     return found
+
+
+def _heading(board: Board, receipt: Receipt) -> str:
+    """No title: a packet has one, which is the task."""
+    role = board.cards[receipt.ticket].role
+    return receipt.ticket + f" ({role})" * bool(role)
 
 
 def _outcome(receipt: Receipt) -> str:
