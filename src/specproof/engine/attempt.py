@@ -44,7 +44,7 @@ def hand_out(
         checkout, operation = project.snapshots.take(), project.journal.latest()
         claim, moved = merging.up_to_date(project, claim, checkout.source)
         bench = Bench(project, config, checkout, claim.latest_tree)
-        baseline = _preflight(bench)
+        baseline = Report("nothing") if claim.terms.is_report else _preflight(bench)
     intent = trees.subtree(checkout.whole, FOLDER)
     laid_out, committed = (trees.with_subtree(tree, FOLDER, intent) for tree in (claim.latest_tree, claim.origin.tree))
     bench.lay_out(workspace, laid_out, ticket=id, committed=committed)

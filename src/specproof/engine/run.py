@@ -164,7 +164,8 @@ class _Coordinator:
             if turn.claim.state == "in" and self._wishes.isdisjoint((CANCEL, turn.id)):
                 outcome = turn.judge()
         if outcome and outcome.data.get("landed"):
-            self._say(turn, "landed", f"verified and landed: {count(outcome.data['files_total'], 'file')}")
+            landed = f"verified and landed: {count(outcome.data['files_total'], 'file')}"
+            self._say(turn, "landed", "its report landed" if outcome.data["is_report"] else landed)
         elif outcome and turn.claim.state != "asking":
             self._say(turn, "refused", "refused", outcome.problems)
         self._let_go(turn, outcome)

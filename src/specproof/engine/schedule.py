@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator
 
-from specproof.engine import overview, runs
+from specproof.engine import overview, roles, runs
 from specproof.engine.project import Project
 from specproof.model.board import Board
 from specproof.model.card import IN_PLACE, Card
 from specproof.model.claim import Claim
 from specproof.model.config import MAX_JOBS, Config
-from specproof.model.problems import Data, Outcome, Problem
+from specproof.model.problems import Data, Outcome, Problem, bounded
 from specproof.model.scope import Scope, clean_path
 from specproof.model.waves import Footprint, waves
 from specproof.system import locks
@@ -93,7 +93,8 @@ class Schedule:
         }
         widest = min(max(map(len, rounds), default=1), jobs or _SUGGESTED_JOBS)
         step = " ".join(filter(None, ["specproof run", self._named, f"--jobs {widest}" * (widest > 1)]))
-        return Outcome(data, step if rounds else overview.next_step(board))
+        misfits = bounded(roles.misfits(self._project, board, (board.cards[id] for id in sorted(planned))), 20)
+        return Outcome(data, misfits[0].next if misfits else step if rounds else overview.next_step(board), misfits)
 
     def _footprint(self, card: Card, claim: Claim | None) -> Footprint:
         return Footprint.of(self._scope(card), self._shared, claim.conflicts if claim else ())

@@ -128,6 +128,7 @@ def _other_changes(before: Ticket, after: Ticket) -> list[str]:
 
 def _limits(ticket: Ticket) -> list[str]:
     limits = ticket.scope._asdict() | {"supersedes": ticket.supersedes, "step": (ticket.step,) * bool(ticket.step)}
+    limits |= {"role": (ticket.role,) * bool(ticket.role)}
     return [f"{key}: {', '.join(values)}" for key, values in limits.items() if values]
 
 

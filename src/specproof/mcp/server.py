@@ -84,6 +84,8 @@ def new(
     covers: tuple[str, ...] = (),
     deps: tuple[str, ...] = (),
     supersedes: tuple[str, ...] = (),
+    role: str = "",
+    workflow: str = "",
 ) -> Data:
     """Create a ticket. A criterion may start with (keep), (manual) or (command: `...`)."""
     return _call(
@@ -98,12 +100,14 @@ def new(
             covers=covers,
             deps=deps,
             supersedes=supersedes,
+            role=role,
+            workflow=workflow,
         )
     )
 
 
 def set_fields(id: str, fields: dict[str, str]) -> Data:
-    """Edit a ticket's title, type, parent, stage, deps, covers, paths, forbid or require. Lists take commas."""
+    """Edit a ticket's title, type, parent, stage, role, deps, covers, paths, forbid or require. Lists take commas."""
     return _call(lambda project: tickets.set_fields(project, id, fields))
 
 

@@ -59,6 +59,8 @@ def faults(config: Config) -> Iterator[tuple[str, str]]:
     for key in (key_of(name, field) for name in names for field in ("test", *COMMAND_GATES)):
         if why := shell_text.masking(config.get(key)):
             yield key, f"{key} cannot be trusted to fail: {why}"
+    if not {"read", "edit"} <= set(config.run.tools):
+        yield "run.tools", "run.tools needs `read` and `edit`; a role can go without `edit`"
     for key, known in PLACEHOLDERS.items():
         used = set(re.findall(r"\{([^{}]*)\}", config.get(key)))
         if not used or not used <= set(known):

@@ -2,7 +2,7 @@
 
 from specproof.cli.style import bold, cyan, dim, green, mark, yellow
 from specproof.cli.style import status as coloured
-from specproof.cli.views.parts import Lines, criteria, fields, files, moment, more, row_of
+from specproof.cli.views.parts import Lines, deviations, criteria, fields, files, moment, more, row_of
 from specproof.model.problems import Data, count, listing
 
 _BAR_WIDTH = 20
@@ -91,6 +91,7 @@ def show(data: Data) -> Lines:
         checks=receipt.get("verification", ""),
         summary=" ".join(receipt.get("summary", "").split())[:300],
     )
+    yield from deviations(receipt.get("deviations", ()))
     if data["body"]:
         yield f"\n{data['body']}" + (dim(f"\n… the rest is in {data['file']}") if data["body_is_cut"] else "")
     if data["children"]:

@@ -75,9 +75,11 @@ def _taken_back(data: Data) -> Lines:
 
 
 def _landing(data: Data) -> Lines:
+    has_report = data["landed"] and data.get("is_report")
     yield from fields(
         files=files(data),
-        tests=checked(data) if data["landed"] or any(data["tests"].values()) else "",
+        report=f"specproof show {data['id']}" if has_report else "",
+        tests=checked(data) if not has_report and (data["landed"] or any(data["tests"].values())) else "",
         commit=data.get("commit", "")[:7],
         closes=listing(data.get("completed", ())),
         yours=f"specproof restore {data['before_repair']} brings back your edit alone"
