@@ -1,4 +1,4 @@
-"""Every human decision: a spec, a review, a waiver, a contract request, the config, lost tests, git, a folder."""
+"""Every human decision: a spec, a review, a waiver, a finding, a request, the config, lost tests, git, a folder."""
 
 import os
 import re
@@ -32,6 +32,7 @@ from specproof.model.problems import Data, Outcome, Problem, Refusal, refuse
 from specproof.model.records import Attestation, Baseline, Policy
 from specproof.model.regression import WORDING, Concern, run_problems
 from specproof.model.results import function_of
+from specproof.model.review_findings import ID_PREFIX
 from specproof.model.roster import RosterChange, roster_of
 from specproof.store import config as config_file
 from specproof.store.personal import UNLOCKED_UNTIL, Personal
@@ -85,13 +86,14 @@ def record(project: Project, decision: Decision, by: str, *, verb: str = "approv
 def pending(project: Project, board: Board, what: str, options: Options = _PLAIN) -> Decision:
     name, _, part = what.strip().lower().partition(".")
     is_folder = what.startswith(("~", ".")) or "/" in what
-    is_waivable = not is_folder and (name in (*WAIVABLE, "trace") or part not in ("", "plan"))
+    is_finding = name.startswith(ID_PREFIX)
+    is_waivable = not is_folder and (is_finding or name in (*WAIVABLE, "trace") or part not in ("", "plan"))
     for is_misplaced, message, example in (
         (options.duration and name != "git", "only git is approved for a time", "git --for 30m"),
         (options.choice and name != "trace", "only the trace gate takes --as", "trace --as bugfix"),
         (
             options.waive is not None and not is_waivable,
-            "a waiver is for one criterion or gate",
+            "a waiver is for one criterion, gate or finding",
             'ID.AC1 --waive "WHY"',
         ),
         (options.reworded and (part or is_folder), "--reworded goes with an amendment", "ID --reworded AC1"),
@@ -100,6 +102,8 @@ def pending(project: Project, board: Board, what: str, options: Options = _PLAIN
             raise refuse("usage", message, f"specproof approve {example}")
     if is_folder:
         return _folder(project, settings.folder_named(os.path.join(project.layout.root, os.path.expanduser(what))))
+    if is_finding:
+        return waivers.of_finding(project, board, name, options.waive)
     if name in WAIVABLE:
         return waivers.of_gate(project, board, name, options.waive)
     named: dict[str, Callable[[], Decision]] = {

@@ -32,32 +32,37 @@ class ChangedLines:
         before, after = self.files.get(path, (None, None))
         if not after:
             return set()
-        new = self._lines(after)
-        old = self._lines(before) if before else self._before_a_move(path, after, new)
+        new, old = self._lines(after), self._lines(before) if before else self._old_lines(self.moved_from(path))
         written, shift = set[int](), 0
         for hunk in lines.hunks(old, new):
             written.update(number for number, line in enumerate(hunk.lines, hunk.start + shift + 1) if line)
             shift += len(hunk.lines) - (hunk.end - hunk.start)
         return written
 
-    def _before_a_move(self, path: str, entry: Entry, new: list[bytes]) -> list[bytes]:
+    def moved_from(self, path: str) -> str:
         """The removed file that has most of an added one's lines, if there is one."""
-        alike = (
-            self._removed.get(entry.blob) or self._removed.get(posixpath.basename(path)) or self._removed.get("", [])
-        )
-        wanted = set(new) - {b""}
-        best = max(map(self._lines, alike[:_MOST_ORIGINS]), key=lambda old: len(wanted.intersection(old)), default=[])
-        return best if len(wanted.intersection(best)) * 2 >= len(wanted) else []
+        entry, removed = self.files[path][1], self._removed
+        if not (entry and removed):
+            return ""
+        alike = removed.get(entry.blob) or removed.get(posixpath.basename(path)) or removed[""]
+        wanted = set(self._lines(entry)) - {b""}
+        shared = {origin: len(wanted.intersection(self._old_lines(origin))) for origin in alike[:_MOST_ORIGINS]}
+        best = max(shared, key=shared.__getitem__)
+        return best if shared[best] * 2 >= len(wanted) else ""
+
+    def _old_lines(self, path: str) -> list[bytes]:
+        before = self.files[path][0] if path else None
+        return self._lines(before) if before else []
 
     def _lines(self, entry: Entry) -> list[bytes]:
         return [line.rstrip() for line in lines.split(self._trees.objects.read(entry.blob))]
 
     @cached_property
-    def _removed(self) -> dict[str, list[Entry]]:
+    def _removed(self) -> dict[str, list[str]]:
         """By content, by name, and all of them under ""."""
-        removed: dict[str, list[Entry]] = {}
+        removed: dict[str, list[str]] = {}
         for path, (before, after) in self.files.items():
             if before and not after:
                 for key in (before.blob, posixpath.basename(path), ""):
-                    removed.setdefault(key, []).append(before)
+                    removed.setdefault(key, []).append(path)
         return removed

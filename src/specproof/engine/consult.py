@@ -7,7 +7,6 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -31,6 +30,7 @@ T = TypeVar("T")
 ASKED = "asked"
 _TRIES = 2
 _POLL_SECONDS = 0.05
+_NOTHING = Usage()
 
 
 class Question(NamedTuple, Generic[T]):
@@ -51,12 +51,24 @@ class Reply(NamedTuple, Generic[T]):
     usage: Usage
     problem: Problem | None = None
     """Why there is no value."""
+    was_on_file: bool = False
+    """An earlier command paid `usage` for it."""
 
 
 def ask(
-    project: Project, config: Config, agent: Agent, questions: Sequence[Question[T]], *, jobs: int, again: str
+    project: Project,
+    config: Config,
+    agent: Agent,
+    questions: Sequence[Question[T]],
+    *,
+    jobs: int,
+    again: str,
+    spent: Usage = _NOTHING,
 ) -> list[Reply[T]]:
-    """Raises `worker.paused` if the host fails. `again` is the command that would then go on."""
+    """Raises `worker.paused` if the host fails. `again` is the command that would then go on.
+
+    Once `spent` and these answers reach `run.max_total_usd`, no more is asked, and it raises `run.capped`.
+    """
     project.refuse_workers()
     project.layout.prepare()
     askings = [_Asking(project, config, agent, question) for question in questions]
@@ -64,7 +76,13 @@ def ask(
     with project.listener.watching(lambda: [asking.row() for asking in list(active)]):
         try:
             while waiting or active:
-                while waiting and len(active) < jobs:
+                paid = sum((asking.usage for asking in askings if not asking.was_on_file), spent)
+                is_capped = paid.dollars >= config.run.max_total_usd
+                if is_capped and not active:
+                    message = f"the answers so far have cost the ${config.run.max_total_usd:g} of run.max_total_usd"
+                    detail = "They are kept, and going on allows as much again."
+                    raise Refusal(Problem("run.capped", message, again, detail, needs_person=True))
+                while waiting and len(active) < jobs and not is_capped:
                     active.append(waiting.pop(0))
                 for asking in list(active):
                     if asking.is_settled():
@@ -82,7 +100,7 @@ def ask(
     for asking in askings:
         if asking.host_error is not None:
             raise Refusal(attempt.paused(agent.name, asking.host_error, again))
-    return [Reply(asking.value, asking.usage, asking.problem) for asking in askings]
+    return [Reply(asking.value, asking.usage, asking.problem, asking.was_on_file) for asking in askings]
 
 
 class _Asking(ExitStack, Generic[T]):
@@ -92,7 +110,8 @@ class _Asking(ExitStack, Generic[T]):
         self._agent = casting.in_role(config, agent, question.role._replace(tools=("read",)))
         self._packet = f"{question.role.prompt.strip()}\n\n{question.text}".strip()
         source = project.snapshots.split(question.tree).source
-        self._folder = pool.folder_of(project, ASKED) / digest(self._packet, source, msgspec.to_builtins(self._agent))
+        name = digest(question.task, self._packet, source, msgspec.to_builtins(self._agent))
+        self._folder = pool.folder_of(project, ASKED) / name
         self._attempt: Attempt | None = None
         self._slot = self.enter_context(ExitStack())
         self._is_ours, self._tries, self._since = False, 0, user.now()
@@ -100,14 +119,17 @@ class _Asking(ExitStack, Generic[T]):
         self.problem: Problem | None = None
         self.host_error: str | None = None
         self.usage = Usage()
+        self.was_on_file = False
 
     def is_settled(self) -> bool:
         """Moves it on as far as it goes without waiting."""
         if not self._is_ours:
-            if locks.is_taken(self._folder / "lock"):
+            # The same question may be under way in another command, or twice in this one.
+            if locks.is_ours(lock := self._folder / "lock") or locks.is_taken(lock):
                 return False
-            self._is_ours = self.enter_context(locks.lock(self._folder / "lock"))
+            self._is_ours = self.enter_context(locks.lock(lock))
             self._attempt = self._last_attempt()
+            self.was_on_file = bool(self._attempt and not self._attempt.is_running())
         if self._attempt:
             if self._attempt.is_running():
                 return False
@@ -137,7 +159,7 @@ class _Asking(ExitStack, Generic[T]):
         kept, problem = f"see {finished.log}", None
         try:
             if ending.how == "finished":
-                self.value = self._question.read(_answer(finished.result, ending))
+                self.value = self._question.read(_answer(finished, ending))
             else:
                 message = f"the {self._question.task} agent did not finish: it {_ENDED.get(ending.how, 'was stopped')}"
                 problem = Problem("worker.failed", message, kept, ending.said)
@@ -154,12 +176,13 @@ class _Asking(ExitStack, Generic[T]):
         workers.create(self._agent)
         workspace = self._slot.enter_context(pool.free_workspace(project))
         workspace.lay_out(question.tree, copy=(), committed=question.committed)
-        self._tries += 1
+        self._tries, self.was_on_file = self._tries + 1, False
         self._attempt = Attempt(pool.unused(self._folder, "try"))
         refusal = f"\n\n## Your last answer was refused\n{self.problem.message}" if self.problem else ""
         pool.prepare(workspace, self._attempt, self._packet + refusal)
         env = {
             **os.environ,
+            "SPECPROOF_TICKET": "",
             "SPECPROOF_TASK": question.task,
             "SPECPROOF_TRY": str(self._tries),
             "SPECPROOF_SLOT": str(workspace.slot),
@@ -171,5 +194,7 @@ class _Asking(ExitStack, Generic[T]):
 _ENDED = {"failed": "ended with an error", "timed out": "ran out of time", "over budget": "reached its budget"}
 
 
-def _answer(result: Path, ending: Ending) -> str:
-    return text.read(result, MAX_RESULT_BYTES) if result.exists() and result.stat().st_size else ending.message
+def _answer(finished: Attempt, ending: Ending) -> str:
+    written = text.read(finished.result, MAX_RESULT_BYTES) if finished.result.exists() else ""
+    # A program that echoes its packet has not answered with the packet's example.
+    return written if written.strip() else ending.message.replace(finished.packet.read_text("utf-8").strip(), "")

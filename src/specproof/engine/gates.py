@@ -55,6 +55,7 @@ class Inspection:
         self.tests: Tests | None = None
         self.traced: float = 0
         self.loose_files: list[str] = []
+        self.closed_findings: tuple[str, ...] = ()
         self.untraced = untraced.commits(project, board)
         unapproved = [] if bench else settings.unapproved(project, board, self.config)
         self.gates |= {} if bench else {"config": Gate(unapproved)}
@@ -95,6 +96,7 @@ class Inspection:
 
     def _inspect_source(self, bench: Bench) -> None:
         project, board = self._project, self._board
+        self._findings(bench)
         self._architecture(bench.checkout.source)
         if not self._has_base:
             absent = (
@@ -113,6 +115,16 @@ class Inspection:
         self._trace(bench.checkout.source, known)
         self.loose_files = untraced.files(project, bench.checkout)
         self.warnings += untraced.warnings(self.untraced, self.loose_files, known.values())
+
+    def _findings(self, bench: Bench) -> None:
+        project, board = self._project, self._board
+        is_required = self.config.review.required == "on" and not self._has_base
+        if is_required or board.latest("codereview"):
+            from specproof.engine import review_holds
+
+            holds = review_holds.Holds(project, board, bench.checkout.source)
+            self.gates["findings"] = review_holds.gate(project, board, holds, bench.checkout, is_required=is_required)
+            self.closed_findings = tuple(holds.known)
 
     def _architecture(self, source: str) -> None:
         project, board = self._project, self._board

@@ -1,11 +1,9 @@
 """What may follow a ship: a tag, a push and a pull request. Each needs a grant or a person who asks for it."""
 
 import re
-import shutil
-import subprocess
 from typing import NamedTuple
 
-from specproof.engine import people, ship_report
+from specproof.engine import github, people, ship_report
 from specproof.engine.project import Project
 from specproof.model import ticket_text
 from specproof.model.config import Config, filled
@@ -15,8 +13,6 @@ from specproof.store import commits, records, remote
 from specproof.store.layout import RECORDS
 from specproof.store.personal import Personal
 from specproof.store.repository import Repository
-
-_GH_SECONDS = 120
 
 
 class Wish(NamedTuple):
@@ -42,7 +38,7 @@ def permitted(project: Project, asked: Wish) -> Wish:
     if wish.tag and remote.tagged(repository, wish.tag) not in ("", repository.head()):
         raise refuse("push.refused", f"the tag {wish.tag} exists already", "give another name")
     if asked.pr:
-        _gh()
+        github.program("push.refused")
     return wish
 
 
@@ -108,14 +104,9 @@ def _branch(repository: Repository, config: Config, ship: Ship, current: str, pr
 
 
 def _open_pull_request(project: Project, ship: Ship, branch: str, base: str) -> str:
-    argv = [_gh(), "pr", "create", f"--head={branch}", *[f"--base={base}"] * bool(base), f"--title={ship.title[:250]}"]
+    argv = ["pr", "create", f"--head={branch}", *[f"--base={base}"] * bool(base), f"--title={ship.title[:250]}"]
     body = ship_report.pull_request(project, project.board(), ship).encode("utf-8", "replace")
-    try:
-        done = subprocess.run(
-            [*argv, "--body-file=-"], cwd=project.layout.root, input=body, capture_output=True, timeout=_GH_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise refuse("push.refused", f"gh did not answer within {_GH_SECONDS} seconds", "check the network") from None
+    done = github.call(project, "push.refused", *argv, "--body-file=-", stdin=body)
     said = (done.stdout + done.stderr).decode("utf-8", "replace").strip()
     addresses = re.findall(r"https?://\S+/pull/\d+", said)
     # One that is open already has taken up the push.
@@ -124,9 +115,3 @@ def _open_pull_request(project: Project, ship: Ship, branch: str, base: str) -> 
             Problem("push.refused", "gh could not open the pull request", "mend what gh reports", said[-2000:])
         )
     return str(addresses[0]) if addresses else said[-200:]
-
-
-def _gh() -> str:
-    if not (program := shutil.which("gh")):
-        raise refuse("push.refused", "a pull request needs the GitHub CLI, which is not on the PATH", "install gh")
-    return program

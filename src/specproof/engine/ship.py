@@ -151,6 +151,7 @@ def _record(project: Project, board: Board, ids: list[str], inspection: Inspecti
         fails_outside_tests=tests.report.fails_outside_tests,
         errors=dict(measured.errors),
         bundle_bytes=dict(measured.bundle_bytes),
+        closed_findings=inspection.closed_findings,
     )
     record = replace(record, summary=ship_report.summary(project, board, record))
     retrospective = ship_report.retrospective(project, board, record)

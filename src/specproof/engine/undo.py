@@ -18,7 +18,8 @@ from specproof.store.layout import RECORDS
 from specproof.store.snapshots import Snapshot
 
 # These change no file that a person cares about. `release` and `uninstall` are the ways back from theirs.
-NOT_UNDOABLE = ("init", "start", "release", "snapshot", "install", "lost")
+# Undoing a code review would lift its holds.
+NOT_UNDOABLE = ("init", "start", "release", "snapshot", "install", "lost", "codereview")
 _FILES_SHOWN = 100
 
 

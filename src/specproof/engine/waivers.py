@@ -73,6 +73,13 @@ def of_trace(project: Project, board: Board, options: Options) -> Decision:
     return decision._replace(subject="trace", title="traceability", lines=lines)
 
 
+def of_finding(project: Project, board: Board, id: str, typed_reason: str | None) -> Decision:
+    """It leaves no debt: the person says that there is nothing to mend."""
+    from specproof.engine import review_holds
+
+    return review_holds.dismissal(project, board, id, _reason(typed_reason, id))
+
+
 def _reason(typed: str | None, what: str) -> str:
     if not (reason := one_line(typed or "")):
         raise refuse("usage", "a waiver needs a reason", f'specproof approve {what} --waive "REASON"')

@@ -1,5 +1,7 @@
 """Records: one small immutable JSON file for each decision and each result that must outlive a clone."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from specproof.model.architecture import Entry, Request
@@ -9,6 +11,8 @@ from specproof.model.problems import Malformed
 from specproof.model.proof import Proof
 from specproof.model.regression import Concern
 from specproof.model.results import function_of
+from specproof.model.review_findings import Finding
+from specproof.model.review_spots import Spot
 from specproof.model.roster import Roster, RosterChange
 from specproof.model.sharing import Deviation, Shared
 from specproof.model.ticket import Criterion, Ticket
@@ -219,12 +223,62 @@ class Ship(Record, frozen=True, kw_only=True):
     errors: dict[str, Tolerated] = {}
     bundle_bytes: dict[str, int] = {}
     """The old errors that remained, and each bundle's size, by setting."""
+    closed_findings: tuple[str, ...] = ()
+    """They had ended by then, so no later edit to their code brings them back."""
 
     def apply_to(self, roster: Roster) -> None:
         self.roster.apply(roster)
 
     def fact(self) -> Fact:
         return super().fact()._replace(refs=self.receipts)
+
+
+class CodeReview(Record, frozen=True, kw_only=True):
+    """What agents found in this source."""
+
+    source: str
+    title: str = ""
+    worker: str = ""
+    read: dict[str, tuple[str, str]] = {}
+    """Each file's content before and after the change. Empty if a reviewer failed."""
+    findings: tuple[Finding, ...] = ()
+    mended: dict[str, Spot | None] = {}
+    """Earlier findings, each with its mend if that lies away from the code in question."""
+    upheld: dict[str, str] = {}
+    """Earlier findings that are not mended, with the reason."""
+    holding: tuple[str, ...] = ()
+    """The findings, old and new, that held the ship after it."""
+    usage: Usage = Usage()
+
+    def is_news_after(self, earlier: Sequence["CodeReview"]) -> bool:
+        if self.mended or self.upheld:
+            return True
+        same = (other for other in earlier[-1:] if (other.source, other.holding) == (self.source, self.holding))
+        is_known = any((other.read, other.findings) == (self.read, self.findings) for other in same)
+        return bool(self.read or self.findings) and not is_known
+
+    def fact(self) -> Fact:
+        return super().fact()._replace(awaits=self.holding)
+
+
+class Dismissal(Record, frozen=True, kw_only=True):
+    """A person said that a review's finding need not be mended."""
+
+    finding: str
+    reason: str
+
+    def fact(self) -> Fact:
+        return super().fact()._replace(about=self.finding)
+
+
+class Mending(Record, frozen=True, kw_only=True):
+    """Its ticket was filed to mend a review's findings."""
+
+    subject: str = ""
+    """The ticket that was under review, if it was one."""
+
+    def fact(self) -> Fact:
+        return super().fact()._replace(about=self.subject)
 
 
 AnyRecord = (
@@ -242,4 +296,7 @@ AnyRecord = (
     | Baseline
     | Backlog
     | Ship
+    | CodeReview
+    | Dismissal
+    | Mending
 )

@@ -21,9 +21,13 @@ class Remote(NamedTuple):
         self.git.raw("push", "--quiet", "--no-follow-tags", "--", self.name, f"{commit}:refs/heads/{branch}", *tags)
 
 
+def connected(git: Git) -> Git:
+    return git.using(**{key: value for key, value in os.environ.items() if key.startswith(_HOW_TO_CONNECT)})
+
+
 def for_pushing(repository: Repository, branch: str) -> Remote:
     """The remote that `git push` would use."""
-    git = repository.git.using(**{key: value for key, value in os.environ.items() if key.startswith(_HOW_TO_CONNECT)})
+    git = connected(repository.git)
     known = git.text("remote").split()
     settings = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
     candidates = [*(git.maybe("config", key) for key in settings), "origin", *(known if len(known) == 1 else ())]

@@ -8,6 +8,7 @@ from specproof.cli.views.parts import Lines, criteria, fields, files
 from specproof.model.problems import Data, count, listing
 
 _NARROWEST = 20
+_VERBS = {"waiver": "Waived", "amendment": "Amended", "contract": "Granted the request of", "finding": "Dismissed"}
 
 
 def decision(data: Data) -> Lines:
@@ -33,9 +34,7 @@ def approve(data: Data) -> Lines:
     if not data.get("was_shown") and (data["lines"] or data.get("changes")):
         yield from (*decision(data), "")
     if data["approved"]:
-        verb = {"waiver": "Waived", "amendment": "Amended", "contract": "Granted the request of"}.get(
-            data["kind"], "Approved"
-        )
+        verb = _VERBS.get(data["kind"], "Approved")
         yield f"{mark(True)} {verb} {data['subject']}" + ("; it is done" if data.get("status") == "done" else "")
 
 

@@ -1,0 +1,149 @@
+"""Which findings hold the ship. It is computed from the records and the code, so a hold returns if its code does."""
+
+import posixpath
+from functools import cache
+from typing import NamedTuple
+
+from specproof.engine import review_subject
+from specproof.engine.decision import Decision
+from specproof.engine.project import Project
+from specproof.engine.review_change import Change
+from specproof.model import review_diff
+from specproof.model.board import Board
+from specproof.model.gate import Gate
+from specproof.model.problems import Problem, bounded, count, listing, refuse
+from specproof.model.records import CodeReview, Dismissal, Ship
+from specproof.model.review_findings import Finding
+from specproof.model.review_spots import Spot
+from specproof.store.objects import EMPTY
+from specproof.store.snapshots import Snapshot
+
+FIX = "specproof review --fix"
+
+
+class Hold(NamedTuple):
+    finding: Finding
+    found_in: str
+    """The source that was reviewed."""
+    file: str
+    line: int
+    """Where it is now."""
+    is_unchanged: bool
+    """Whether the code in question is still as it was."""
+
+    def problem(self) -> Problem:
+        finding = self.finding
+        step = FIX if self.is_unchanged else "specproof review"
+        other_way = f'If it is wrong, a person runs: specproof approve {finding.id} --waive "REASON"'
+        changed = "Its code has changed, and no review has found it mended.\n" * (not self.is_unchanged)
+        return Problem("review.finding", f"{self.file}:{self.line}: {finding.title}", step, changed + other_way)
+
+
+class Holds:
+    def __init__(self, project: Project, board: Board, source: str) -> None:
+        self._project, self._source = project, source
+        self._text = cache(self._read)
+        self.reviews = [project.record(fact, CodeReview) for fact in board.facts if fact.kind == "codereview"]
+        self.dismissals = {f.about: project.record(f, Dismissal) for f in board.facts if f.kind == "dismissal"}
+        undone = (fact for fact in board.facts if fact.kind == "revocation" and fact.about != "reopen")
+        self._revoked = {id for fact in undone for id in fact.refs}
+        self.known: dict[str, Hold] = {}
+        """Every confirmed serious finding that no ship has closed."""
+        self._mends: dict[str, Spot | None] = {}
+        self._replay(board)
+        self.open = [hold for hold in self.known.values() if not self._has_ended(hold)]
+
+    def text(self, path: str) -> list[str]:
+        return self._text(self._source, path)
+
+    def awaiting_a_look(self) -> list[Hold]:
+        """A review of this very code has had its say, whoever is asked next."""
+        seen = {id for review in self.reviews if review.source == self._source for id in review.upheld}
+        return [hold for hold in self.open if hold.found_in != self._source and hold.finding.id not in seen]
+
+    def _replay(self, board: Board) -> None:
+        found: dict[str, tuple[Finding, str]] = {}
+        for fact in board.facts:
+            if fact.kind == "codereview":
+                review = self._project.record(fact, CodeReview)
+                self._mends |= review.mended
+                for finding in (finding for finding in review.findings if finding.is_grave):
+                    if finding.id not in found or finding.id in self._mends:
+                        found[finding.id] = finding, review.source
+                        self._mends.pop(finding.id, None)
+            elif fact.kind == "ship" and found:
+                closed = self._project.record(fact, Ship).closed_findings
+                found = {id: pair for id, pair in found.items() if id not in closed}
+        self.known = {id: self._located(*pair) for id, pair in found.items()}
+
+    def _located(self, finding: Finding, found_in: str) -> Hold:
+        spot = finding.spot
+        file = spot.file if spot.deleted or spot.line_in(self.text(spot.file)) else self._moved_to(spot, found_in)
+        line = spot.line if spot.deleted else spot.line_in(self.text(file)) or spot.line
+        return Hold(finding, found_in, file, line, bool(spot.passage.starts_in(self.text(file))))
+
+    def _moved_to(self, spot: Spot, found_in: str) -> str:
+        trees = self._project.trees
+        then = found_in if trees.objects.has(found_in) else EMPTY
+        kind = posixpath.splitext(spot.file)[1]
+        for path in trees.changes(then, self._source):
+            if then == EMPTY:
+                if path.endswith(kind) and spot.passage.starts_in(self.text(path)):
+                    return path
+            elif path.endswith(kind) and spot.line_in(self.text(path)) and not spot.line_in(self._text(then, path)):
+                return path
+        return spot.file
+
+    def _has_ended(self, hold: Hold) -> bool:
+        finding, spot = hold.finding, hold.finding.spot
+        if finding.id in self.dismissals:
+            return True
+        if finding.id in self._mends:
+            elsewhere = self._mends[finding.id]
+            if not hold.is_unchanged or (elsewhere and not self._is_as_before(elsewhere)):
+                return True
+        if hold.file not in (spot.file, spot.origin):
+            return False
+        is_gone = not (hold.is_unchanged if spot.deleted else spot.line_in(self.text(hold.file)))
+        was_rejected = bool(finding.receipts) and self._revoked.issuperset(finding.receipts)
+        return self._is_as_before(spot) or (is_gone and was_rejected)
+
+    def _is_as_before(self, spot: Spot) -> bool:
+        text = self.text(spot.file) or self.text(spot.origin)
+        return bool(spot.before.starts_in(text))
+
+    def _read(self, tree: str, path: str) -> list[str]:
+        entry = self._project.trees.files(tree).get(path)
+        return review_diff.text_lines(self._project.trees.objects.read(entry.blob)) if entry else []
+
+
+def gate(project: Project, board: Board, holds: Holds, checkout: Snapshot, *, is_required: bool) -> Gate:
+    problems = bounded([hold.problem() for hold in holds.open], 20)
+    if is_required and (unread := _unreviewed(project, board, holds, checkout)):
+        message = f"review.required is on, and no review has read these as they are now: {listing(unread)}"
+        problems.append(Problem("review.required", message, "specproof review"))
+    return Gate(problems, f"{count(len(holds.open), 'serious finding')} open" if holds.open else "none open")
+
+
+def dismissal(project: Project, board: Board, id: str, reason: str) -> Decision:
+    holds = Holds(project, board, project.snapshots.take().source)
+    if not (named := [hold for known, hold in holds.known.items() if known.startswith(id)]) or len(named) > 1:
+        raise refuse("review.unknown", f"{id} does not name one finding that holds the ship", "specproof check")
+    [hold] = named
+    finding = hold.finding
+    lines = [f"{hold.file}:{hold.line}", *filter(None, [finding.why, finding.reason]), f"dismissed: {reason}"]
+    made = (Dismissal(finding=finding.id, reason=reason),) if hold in holds.open else ()
+    return Decision("finding", finding.id, finding.title, lines if made else [], made)
+
+
+def _unreviewed(project: Project, board: Board, holds: Holds, checkout: Snapshot) -> list[str]:
+    """Several reviews may have read a file's change between them."""
+    change = Change(project, review_subject.unshipped(project, board, checkout).old, checkout.source)
+    unread = []
+    for path in change.files:
+        before, after = change.step_of(path)
+        reached = {before}
+        for start, end in (review.read[path] for review in holds.reviews if path in review.read):
+            reached |= {end} if start in reached or not start else set()
+        unread += [path] * (after not in reached)
+    return unread
