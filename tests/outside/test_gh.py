@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
+from reviewers import BUG, FINDING, reviewer, shop
 
 pytestmark = pytest.mark.outside
 
@@ -31,6 +32,9 @@ class Api(BaseHTTPRequestHandler):
         if "createPullRequest" in request["query"]:
             opened.append(request["variables"]["input"])
             data = {"createPullRequest": {"pullRequest": {"id": "P1", "url": ADDRESS}}}
+        elif "PullRequestByNumber" in request["query"]:
+            found = {"number": 7, "url": ADDRESS, "baseRefName": "main", "title": "Totals", "body": AWKWARD}
+            data = {"repository": {"pullRequest": found}}
         elif "pullRequests" in request["query"]:
             nodes = [
                 {"url": ADDRESS, "state": "OPEN"} | {k: made[k] for k in ("baseRefName", "headRefName")}
@@ -91,3 +95,22 @@ def test_the_pull_requests_body_is_the_criteria_table(plain, opened):
     assert plain("ship").data["pull_request"] == ADDRESS and len(opened) == 1
     plain.env.pop("GH_TOKEN")
     assert "gh auth login" in plain("ship", exit=1).about("push.refused")
+
+
+def test_a_pull_request_is_reviewed_by_its_number_or_its_address(plain, opened):
+    plain.write(shop(BUG))
+    plain.git("add", "shop.py")
+    plain.git("commit", "-qm", "theirs")
+    plain.git("push", "-q", "origin", "HEAD:refs/pull/7/head")
+    plain.git("reset", "-q", "--hard", "HEAD~1")
+    # Only our own fetch is sent to the bare repository, since gh must still take the remote for GitHub's.
+    plain.git("remote", "add", "mirror", plain.outside / "example/shop")
+    (plain.outside / "example").mkdir()
+    (plain.outside / "example/shop").symlink_to(plain.outside / "origin.git")
+    options = reviewer(plain, FINDING)
+    for name in ("7", ADDRESS):
+        done = plain("review", "--pr", name, *options, env={"GIT_ALLOW_PROTOCOL": "file"}, exit=1)
+        assert done.data["subject"] == "#7 Totals" and "shop.py:21" in done.about("review.finding")
+    assert len(plain.calls()) == 2 and AWKWARD in plain.calls()[0]["packet"]
+    plain.env.pop("GH_TOKEN")
+    assert "gh auth login" in plain("review", "--pr", 7, *options, exit=1).about("review.pull_request")

@@ -64,6 +64,7 @@ def review(
         "--worker-cmd": worker_cmd,
     }
     words = [*[id] * bool(id), *(word for pair in given.items() if pair[1] for word in pair)]
+    words += ["--fix"] * fix
     brief = Brief(config, agent, jobs or config.review.jobs, shlex.join(["specproof", "review", *words]))
 
     def once() -> Outcome:
@@ -118,7 +119,7 @@ class _Reading:
             step = f"mend it, then: {self._brief.command}"
             grave = (finding for finding in findings if finding.is_grave)
             problems = [Problem("review.finding", f"{f.spot.file}:{f.spot.line}: {f.title}", step) for f in grave]
-        fix = f"{self._brief.command} --fix"
+        fix = self._brief.command.removesuffix(" --fix") + " --fix"
         problems = [p._replace(next=fix) if p.next in (FIX, "specproof review") else p for p in problems]
         problems = [*self._failures(), *bounded(problems, 20)]
         data = self._data(views) | {"mended": mended}
@@ -131,7 +132,6 @@ class _Reading:
         still_open = [hold for hold in earlier.open if hold.finding.id not in mended]
         standing = [*still_open, *(hold for id, hold in earlier.known.items() if id in earlier.dismissals)]
         findings = [self._as_recorded(finding, standing) for finding in findings]
-        grave = [f.id for f in findings if f.is_grave and f.id not in earlier.dismissals]
         record = CodeReview(
             source=subject.new,
             title=subject.title,
@@ -140,7 +140,7 @@ class _Reading:
             findings=tuple(finding for finding in findings if finding.verdict != DISMISSED),
             mended=mended,
             upheld=upheld,
-            holding=tuple(dict.fromkeys([*(hold.finding.id for hold in still_open), *grave])),
+            inherited=tuple(hold.finding.id for hold in earlier.open),
             usage=panel.usage,
         )
         if record.is_news_after(earlier.reviews):
@@ -235,6 +235,6 @@ def _view(finding: Finding, file: str, line: int, code: str) -> Data:
         "why": finding.why,
         "also": list(finding.also),
         "reason": finding.reason,
-        "lenses": list(finding.lenses),
+        "lenses": list(filter(None, finding.lenses)),
         "holds": False,
     }

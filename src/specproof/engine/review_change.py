@@ -22,6 +22,8 @@ _STEERS_AGENTS = re.compile(
     r"|\.(?:mcp\.json|claude\.json|geminiignore|cursorrules|ignore|rgignore))$)",
     re.IGNORECASE,
 )
+# A workspace keeps the tools' folders between uses.
+_NOT_FROM_STRANGERS = re.compile(r"(?:^|/)(?:\.specproof|node_modules|__pycache__|\.venv)(?:/|$)", re.IGNORECASE)
 
 
 class Change:
@@ -71,9 +73,10 @@ class Change:
         trees = self._project.trees
         edits: dict[str, Entry | None] = {}
         for path, entry in trees.files(self._new).items():
-            if self._is_private(path) or (is_foreign and (entry.mode == LINK or _STEERS_AGENTS.search(path))):
+            is_unsafe = entry.mode == LINK or _STEERS_AGENTS.search(path)
+            if self._is_private(path) or (is_foreign and (is_unsafe or _NOT_FROM_STRANGERS.search(path))):
                 edits[path] = None
-            elif path in self.entries and (entry.mode == LINK or _STEERS_AGENTS.search(path)):
+            elif is_unsafe and path in self.entries:
                 edits[path] = self.entries[path][0]
         return trees.edit(self._new, edits)
 

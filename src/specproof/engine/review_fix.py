@@ -33,7 +33,7 @@ def rounds(project: Project, agent: Agent, subject: str, review: Callable[[], Ou
         board = project.board()
         tried = _tried(board)
         id = next((id for id in tried if board.status.get(id, "dropped") not in (*LANDED, "dropped")), "")
-        if not id and len(tried) >= ROUNDS:
+        if not id and max(len(tried), len(fixes)) >= ROUNDS:
             message = f"stopped after {ROUNDS} rounds of fixes, with {count(len(held), 'serious finding')} still open"
             step = f'mend it and review again, or a person runs: specproof approve {held[0]["id"]} --waive "REASON"'
             stop = [Problem("review.capped", message, step)]
@@ -52,15 +52,19 @@ def rounds(project: Project, agent: Agent, subject: str, review: Callable[[], Ou
                 )
             ]
     data = outcome.data | {"usage": msgspec.to_builtins(spent), "fixes": fixes, "mended": mended}
-    step = stop[0].next if stop else outcome.next
-    return Outcome(data, step, [*stop, *(p._replace(next=step) if stop else p for p in outcome.problems)])
+    if not stop:
+        return outcome._replace(data=data)
+    # While the mending only waits for a person, its findings are no failure.
+    is_waiting = all(problem.needs_person for problem in stop)
+    open_findings = [] if is_waiting else [problem._replace(next=stop[0].next) for problem in outcome.problems]
+    return Outcome(data, stop[0].next, [*stop, *open_findings])
 
 
 def _tried(board: Board) -> list[str]:
-    """The tickets filed since nothing was held or a person decided. Neither a kill nor an undo gives a round back."""
+    """The tickets filed since the findings began or a person decided. Neither a kill nor an undo gives a round back."""
 
     def goes_on(fact: Fact) -> bool:
-        return fact.kind not in ("ship", "dismissal") and (fact.kind != "codereview" or bool(fact.awaits))
+        return fact.kind not in ("ship", "dismissal") and (fact.kind != "codereview" or bool(fact.refs))
 
     newest_first = sorted(board.all_facts, key=lambda fact: fact.at, reverse=True)
     return [fact.ticket for fact in takewhile(goes_on, newest_first) if fact.kind == "mending"]

@@ -19,6 +19,8 @@ from specproof.store.objects import EMPTY
 from specproof.store.snapshots import Snapshot
 
 FIX = "specproof review --fix"
+# A shorter line that turns up in another file may well be a coincidence.
+_TELLING_LINE = 16
 
 
 class Hold(NamedTuple):
@@ -77,40 +79,41 @@ class Holds:
         self.known = {id: self._located(*pair) for id, pair in found.items()}
 
     def _located(self, finding: Finding, found_in: str) -> Hold:
-        spot = finding.spot
-        file = spot.file if spot.deleted or spot.line_in(self.text(spot.file)) else self._moved_to(spot, found_in)
+        spot, text = finding.spot, self.text(finding.spot.file)
+        is_in_place = spot.deleted or spot.is_added_in(text) or spot.passage.starts_in(text)
+        file = spot.file if is_in_place else self._moved_to(spot, found_in)
         line = spot.line if spot.deleted else spot.line_in(self.text(file)) or spot.line
         return Hold(finding, found_in, file, line, bool(spot.passage.starts_in(self.text(file))))
 
     def _moved_to(self, spot: Spot, found_in: str) -> str:
-        trees = self._project.trees
+        trees, is_gone = self._project.trees, not self.text(spot.file)
         then = found_in if trees.objects.has(found_in) else EMPTY
-        kind = posixpath.splitext(spot.file)[1]
-        for path in trees.changes(then, self._source):
-            if then == EMPTY:
-                if path.endswith(kind) and spot.passage.starts_in(self.text(path)):
-                    return path
-            elif path.endswith(kind) and spot.line_in(self.text(path)) and not spot.line_in(self._text(then, path)):
+        for path, (before, _) in trees.changes(then, self._source).items():
+            if not path.endswith(posixpath.splitext(spot.file)[1]) or not (line := spot.line_in(self.text(path))):
+                continue
+            is_telling = len(self.text(path)[line - 1].strip()) >= _TELLING_LINE or (is_gone and not before)
+            is_new_there = then != EMPTY and not spot.line_in(self._text(then, path))
+            if spot.passage.starts_in(self.text(path)) or (is_telling and is_new_there):
                 return path
         return spot.file
 
     def _has_ended(self, hold: Hold) -> bool:
-        finding, spot = hold.finding, hold.finding.spot
-        if finding.id in self.dismissals:
-            return True
-        if finding.id in self._mends:
-            elsewhere = self._mends[finding.id]
-            if not hold.is_unchanged or (elsewhere and not self._is_as_before(elsewhere)):
-                return True
-        if hold.file not in (spot.file, spot.origin):
+        return hold.finding.id in self.dismissals or self._is_mended(hold) or self._is_taken_out(hold)
+
+    def _is_mended(self, hold: Hold) -> bool:
+        if mend := self._mends.get(hold.finding.id):
+            return not self._is_as_before(mend)
+        return hold.finding.id in self._mends and not hold.is_unchanged
+
+    def _is_taken_out(self, hold: Hold) -> bool:
+        spot, receipts = hold.finding.spot, hold.finding.receipts
+        if hold.file not in (spot.file, spot.origin) or (not spot.deleted and spot.is_added_in(self.text(hold.file))):
             return False
-        is_gone = not (hold.is_unchanged if spot.deleted else spot.line_in(self.text(hold.file)))
-        was_rejected = bool(finding.receipts) and self._revoked.issuperset(finding.receipts)
-        return self._is_as_before(spot) or (is_gone and was_rejected)
+        was_rejected = bool(receipts) and self._revoked.issuperset(receipts)
+        return self._is_as_before(spot) or (was_rejected and not (spot.deleted and hold.is_unchanged))
 
     def _is_as_before(self, spot: Spot) -> bool:
-        text = self.text(spot.file) or self.text(spot.origin)
-        return bool(spot.before.starts_in(text))
+        return bool(spot.before.starts_in(self.text(spot.file) or self.text(spot.origin)))
 
     def _read(self, tree: str, path: str) -> list[str]:
         entry = self._project.trees.files(tree).get(path)

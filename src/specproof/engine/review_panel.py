@@ -20,7 +20,7 @@ from specproof.model import review_answers, review_diff, review_findings
 from specproof.model.agent import Agent
 from specproof.model.config import Config
 from specproof.model.problems import Data, Problem, count, listing
-from specproof.model.review_answers import MENDED, RECHECK, SECOND_PASS, SERIOUS, Judgement, Remark
+from specproof.model.review_answers import MENDED, SECOND_PASS, SERIOUS, Judgement, Remark
 from specproof.model.review_findings import Finding, Unfounded
 from specproof.model.review_spots import Spot
 from specproof.model.usage import Usage
@@ -96,11 +96,11 @@ class Panel:
         ]
         found: list[Finding] = []
         for (name, lens, _), remarks in zip(readings, self._ask("Reviewing", questions), strict=True):
-            found += self._checked(remarks or [], name or "all", lens)
+            found += self._checked(remarks or [], name, lens)
         return self._second_pass(review_findings.merged(found))
 
     def look_again(self, holds: Holds) -> tuple[dict[str, Spot | None], dict[str, str]]:
-        """The old findings that are mended, each with its mend if that lies elsewhere, and why the others are not."""
+        """The old findings that are mended, each with the edit that was cited for it, and why the others are not."""
         waiting = holds.awaiting_a_look()
         sources = dict.fromkeys(hold.found_in for hold in waiting)
         groups = [group for source in sources for group in _batches([h for h in waiting if h.found_in == source])]
@@ -109,7 +109,7 @@ class Panel:
             self._question(
                 "recheck",
                 "recheck",
-                partial(review_answers.judgements, total=len(group), words=RECHECK),
+                partial(review_answers.rechecks, total=len(group)),
                 "\n\n".join(self._old_findings(holds, group, since[group[0].found_in])),
             )
             for group in groups
@@ -118,7 +118,7 @@ class Panel:
         upheld: dict[str, str] = {}
         for group, judgements in zip(groups, self._ask("Looking at earlier findings", questions), strict=True):
             for hold, judgement in zip(group, judgements or (), strict=False):
-                mend = _cited_mend(judgement, since[hold.found_in]) if hold.is_unchanged else None
+                mend = _cited_mend(judgement, since[hold.found_in])
                 if judgement.verdict != MENDED:
                     upheld[hold.finding.id] = judgement.reason
                 elif mend or not hold.is_unchanged:

@@ -12,13 +12,14 @@ from specproof.engine.project import Project
 from specproof.engine.review_subject import Subject
 from specproof.model.problems import Problem, Refusal, refuse
 from specproof.store import remote
+from specproof.store.layout import RECORDS
 from specproof.store.objects import EMPTY, EXECUTABLE, LINK, PLAIN, Entry
 from specproof.system.git import Git
 
 _CODE = "review.pull_request"
 _ADDRESS = re.compile(r"(https?://[^/\s]+/([^/\s]+/[^/\s]+))/pull/\d+")
-# They would reach outside the reviewer's folder, or into what a workspace keeps between uses.
-_NEVER_WRITTEN = {"", ".", "..", ".git", "node_modules", "__pycache__", ".venv"}
+# A crafted tree could reach outside the reviewer's folder by these, or plant git's own settings.
+_NEVER_WRITTEN = {"", ".", "..", ".git"}
 
 
 class _PullRequest(msgspec.Struct, rename="camel"):
@@ -87,9 +88,8 @@ def _address(project: Project, url: str) -> str:
 def _tree(project: Project, git: Git, commit: str) -> str:
     rows = (line.partition("\t") for line in git.fields("ls-tree", "-r", "-z", "--full-tree", commit))
     entries = {path: Entry(*summary.split()[::2]) for summary, _, path in rows}
-    safe = {
-        path: entry
-        for path, entry in entries.items()
-        if entry.mode in (PLAIN, EXECUTABLE, LINK) and _NEVER_WRITTEN.isdisjoint(re.split(r"[/\\]", path.lower()))
-    }
-    return project.snapshots.split(project.trees.edit(EMPTY, safe)).source
+    for path, (mode, id) in entries.items():
+        if mode not in (PLAIN, EXECUTABLE, LINK):
+            entries[path] = Entry(PLAIN, project.trees.objects.write(f"Submodule at {id}\n".encode()))
+    safe = (path for path in entries if _NEVER_WRITTEN.isdisjoint(re.split(r"[/\\]", path.lower())))
+    return project.trees.with_subtree(project.trees.edit(EMPTY, {path: entries[path] for path in safe}), RECORDS, EMPTY)

@@ -36,14 +36,20 @@ def unshipped(project: Project, board: Board, checkout: Snapshot) -> Subject:
     since = takewhile(lambda operation: not start or operation.at >= start.at, project.journal.newest_first())
     for change in reversed([operation.change for operation in since if operation.kind == "install"]):
         tree = trees.merge(change.before, tree, change.after).tree if change else tree
-    origin = Origin(tree, project.journal.latest(), commit, repository.branch() if repository else "")
-    old = old_code.moved_forward(project, origin, checkout) if commit else tree
     landed = [id for id in board.landings if not board.is_shipped(id)]
-    # A ticket that landed in another clone ships from here too.
-    theirs = {path for receipt in receipts_of(project, board, landed) for path in receipt.files}
-    old = trees.edit(old, {path: before for path, (before, _) in trees.changes(tree, old).items() if path in theirs})
+    receipts = receipts_of(project, board, landed)
+    # `ship ID` leaves the other tickets' code in the source that it records.
+    for receipt in reversed([receipt for receipt in receipts if start and receipt.at < start.at]):
+        tree = _without(project, receipt, tree, checkout) or tree
+    if repository and commit:
+        then = repository.as_source(commit, checkout.source)
+        origin = Origin(then, project.journal.latest(), commit, repository.branch())
+        now = old_code.moved_forward(project, origin, checkout)
+        # A ticket that landed in another clone ships from here too.
+        pulled = trees.changes(then, now).keys() - {path for receipt in receipts for path in receipt.files}
+        tree = trees.merge(then, tree, now, only=pulled, on_conflict="theirs").tree
     ids = [*landed, *board.started_in(project.layout.checkout)]
-    return Subject("what has not shipped", old, checkout.source, tickets=ids)
+    return Subject("the unshipped work", tree, checkout.source, tickets=ids)
 
 
 def of_ticket(project: Project, board: Board, id: str, checkout: Snapshot) -> Subject:
@@ -54,7 +60,9 @@ def of_ticket(project: Project, board: Board, id: str, checkout: Snapshot) -> Su
     if started and (claim := claims.load(project.layout, started[0])):
         old = old_code.moved_forward(project, claim.origin, checkout)
     for receipt in reversed(receipts_of(project, board, ids)):
-        old = _without(project, receipt, old, checkout)
+        if not (old := _without(project, receipt, old, checkout)):
+            message = f"{receipt.ticket} landed in another clone, and the code before it is not in this one"
+            raise refuse("base.missing", message, "specproof review --base REF")
     worked_on = [each for each in ids if each in board.landings or each in started]
     return Subject(f"{id} {board.cards[id].title}", old, checkout.source, id, worked_on)
 
@@ -103,7 +111,7 @@ def _as_of(project: Project, start: Fact | None, checkout: Snapshot) -> tuple[st
     repository = project.repository
     record = start and (project.record(start, Ship) if start.kind == "ship" else project.record(start, Policy))
     if isinstance(record, Ship) and project.trees.objects.has(record.source):
-        return record.source, record.commit
+        return record.source, record.commit * bool(repository and history.exists(repository, record.commit))
     if record and repository:
         added = history.commit_that_added(repository, records.file_of(record.id))
         hint = record.commit * history.has(repository, record.commit)
@@ -115,6 +123,7 @@ def _as_of(project: Project, start: Fact | None, checkout: Snapshot) -> tuple[st
 
 
 def _without(project: Project, receipt: Receipt, tree: str, checkout: Snapshot) -> str:
+    """Empty if the code before it is not known here."""
     trees, repository = project.trees, project.repository
     if not receipt.files:
         return tree
@@ -125,5 +134,4 @@ def _without(project: Project, receipt: Receipt, tree: str, checkout: Snapshot) 
     if repository and history.has(repository, receipt.base):
         before = trees.files(repository.as_source(receipt.base, checkout.source))
         return trees.edit(tree, {path: before.get(path) for path in receipt.files})
-    message = f"{receipt.ticket} landed in another clone, and the code before it is not in this one"
-    raise refuse("base.missing", message, "specproof review --base REF")
+    return ""

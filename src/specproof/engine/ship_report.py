@@ -49,6 +49,7 @@ def retrospective(project: Project, board: Board, ship: Ship) -> list[str]:
     receipts = [project.record(fact, Receipt) for fact in facts if fact.kind == "receipt"]
     usage = sum((receipt.usage for receipt in receipts), Usage())
     weaker = (s.criterion.name for s in _criteria(project, board, ship) if any(p.strength in _WEAKER for p in s.proofs))
+    dismissed = [fact.about for fact in board.facts if fact.kind == "dismissal" and fact.about in ship.closed_findings]
     findings = {
         "Needed repairs": [f"{r.ticket} ({r.tries} tries)" for r in receipts if r.tries > 1],
         "Amended": [fact.ticket for fact in facts if fact.kind == "approval" and fact.refs],
@@ -62,6 +63,7 @@ def retrospective(project: Project, board: Board, ship: Ship) -> list[str]:
         "Weaker proof": list(weaker),
         "Untraced commits": [commit[:7] for commit in ship.untraced],
         "Edited outside any ticket": list(ship.untraced_files),
+        "Review findings that a person dismissed": dismissed,
         "Open debt": sorted(board.open_debts),
     }
     lines = [f"{label}: {listing(dict.fromkeys(names))}" for label, names in findings.items() if names]

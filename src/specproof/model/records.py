@@ -243,22 +243,19 @@ class CodeReview(Record, frozen=True, kw_only=True):
     """Each file's content before and after the change. Empty if a reviewer failed."""
     findings: tuple[Finding, ...] = ()
     mended: dict[str, Spot | None] = {}
-    """Earlier findings, each with its mend if that lies away from the code in question."""
+    """Earlier findings, each with the edit that mends it, if the reviewer cited one."""
     upheld: dict[str, str] = {}
     """Earlier findings that are not mended, with the reason."""
-    holding: tuple[str, ...] = ()
-    """The findings, old and new, that held the ship after it."""
+    inherited: tuple[str, ...] = ()
+    """The findings that held the ship when it began."""
     usage: Usage = Usage()
 
     def is_news_after(self, earlier: Sequence["CodeReview"]) -> bool:
-        if self.mended or self.upheld:
-            return True
-        same = (other for other in earlier[-1:] if (other.source, other.holding) == (self.source, self.holding))
-        is_known = any((other.read, other.findings) == (self.read, self.findings) for other in same)
-        return bool(self.read or self.findings) and not is_known
+        is_repeat = any((e.source, e.read, e.findings) == (self.source, self.read, self.findings) for e in earlier[-1:])
+        return bool(self.mended or self.upheld or ((self.read or self.findings) and not is_repeat))
 
     def fact(self) -> Fact:
-        return super().fact()._replace(awaits=self.holding)
+        return super().fact()._replace(refs=self.inherited)
 
 
 class Dismissal(Record, frozen=True, kw_only=True):

@@ -84,6 +84,15 @@ def judgements(text: str, total: int, words: Mapping[str, str]) -> list[Judgemen
     return [found[number] for number in range(1, total + 1)]
 
 
+def rechecks(text: str, total: int) -> list[Judgement]:
+    """A program that knows only findings says with a clean review that none of those it was shown remains."""
+    *earlier, last = _values(text)
+    keys = set(last) if isinstance(last, dict) and not earlier else set()
+    if keys & {"outcome", "findings"} and keys <= {*_RESULT_KEYS, "findings"} and not remarks(text):
+        return [Judgement(MENDED, "", "", Citation())] * total
+    return judgements(text, total, RECHECK)
+
+
 def summary(text: str) -> str:
     """Prose will do, since nothing is decided by it."""
     if not text.strip():

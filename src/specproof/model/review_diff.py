@@ -1,6 +1,8 @@
 """A change as reviewers read it: numbered lines, in parts that each fit one question."""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import zip_longest
@@ -27,10 +29,17 @@ class FileDiff:
 
     @cached_property
     def edits(self) -> list[Edit]:
-        found, shift = [], 1
-        for start, end, written in lines.hunks(*([line.encode() for line in side] for side in (self.old, self.new))):
-            found.append(Edit(range(start + 1, end + 1), range(start + shift, start + shift + len(written))))
-            shift += len(written) - (end - start)
+        old, new = ([line.encode() for line in side] for side in (self.old, self.new))
+        found, old_start, new_start = [], 0, 0
+        for old_end, new_end in [*_anchors(self.old, self.new), (len(old), len(new))]:
+            shift = new_start - old_start
+            for start, end, written in lines.hunks(old[old_start:old_end], new[new_start:new_end]):
+                first = old_start + start + 1
+                found.append(
+                    Edit(range(first, first + end - start), range(first + shift, first + shift + len(written)))
+                )
+                shift += len(written) - (end - start)
+            old_start, new_start = old_end + 1, new_end + 1
         return found
 
     @property
@@ -104,6 +113,24 @@ def parts(files: Iterable[FileDiff], limit: int = PART_CHARACTERS) -> list[str]:
 
 def depth_of(changed_lines: int) -> str:
     return "light" if changed_lines < 50 else "standard" if changed_lines <= 500 else "deep"
+
+
+def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """Most of the lines that each side has once, in an order that both share.
+
+    Comparing takes quadratic time, so a long file with many edits is compared only between these.
+    """
+    in_old, in_new = Counter(old), Counter(new)
+    place = {line: number for number, line in enumerate(new) if in_old[line] == in_new[line] == 1}
+    pairs = [(number, place[line]) for number, line in enumerate(old) if line in place]
+    ends, lengths = list[int](), []
+    for _, number in pairs:
+        lengths.append(length := bisect_left(ends, number))
+        ends[length : length + 1] = [number]
+    kept: list[tuple[int, int]] = []
+    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
+        kept += [pair] * (length == len(ends) - len(kept) - 1)
+    return kept[::-1]
 
 
 def _blocks(file: FileDiff, limit: int) -> Iterator[str]:

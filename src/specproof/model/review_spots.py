@@ -44,6 +44,8 @@ class Spot(Struct, frozen=True, omit_defaults=True):
     """`line` counts in the old file."""
     origin: str = ""
     """The file's name before the change, if that was another."""
+    copies: int = 0
+    """How often the old file had that line."""
 
     @classmethod
     def at(cls, file: FileDiff, line: int, *, deleted: bool = False) -> "Spot":
@@ -54,22 +56,30 @@ class Spot(Struct, frozen=True, omit_defaults=True):
         # In repetitive code it may be there still, and then only the whole file tells.
         if before.starts_in(file.new):
             before = Passage.of(_with_neighbours(file.old, edit.old, len(file.old) + 1))
+        text = (file.old if deleted else file.new)[line - 1].strip()
         return cls(
             file.path,
             line,
-            digest((file.old if deleted else file.new)[line - 1].strip()),
+            digest(text),
             Passage.of([each for each in passage if each != _EDGE] or [_EDGE, _EDGE]),
             before,
             deleted,
             file.origin * (file.origin != file.path),
+            sum(each.strip() == text for each in file.old),
         )
+
+    def is_added_in(self, text: Sequence[str]) -> bool:
+        return len(self._lines_in(text)) > self.copies
 
     def line_in(self, text: Sequence[str]) -> int:
         """Where the line is now, or 0."""
-        same = [number for number, line in enumerate(text, 1) if digest(line.strip()) == self.text]
+        same = self._lines_in(text)
         starts = [] if self.line in same else self.passage.starts_in(text)
         near = starts[0] + _REACH if starts else self.line
         return min(same, key=lambda number: abs(number - near), default=0)
+
+    def _lines_in(self, text: Sequence[str]) -> list[int]:
+        return [number for number, line in enumerate(text, 1) if digest(line.strip()) == self.text]
 
 
 def _with_neighbours(text: Sequence[str], numbers: range, reach: int) -> list[str]:

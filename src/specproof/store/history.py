@@ -65,6 +65,10 @@ def has(repository: Repository, commit: str) -> bool:
     return bool(is_id) and not repository.git.attempt("merge-base", "--is-ancestor", commit, "HEAD").returncode
 
 
+def exists(repository: Repository, commit: str) -> bool:
+    return bool(_ID.fullmatch(commit)) and not repository.git.attempt("cat-file", "-e", commit).returncode
+
+
 def commit_that_added(repository: Repository, file: str) -> str:
     return repository.git.maybe("log", "-1", "--format=%H", "--no-show-signature", "--diff-filter=A", "--", file)
 

@@ -10,7 +10,7 @@ _SHOWN, _DROPPED_SHOWN = 30, 5
 def review(data: Data) -> Lines:
     unquoted = listing((f"{each['file']} ({each['why']})" for each in data["unquoted"]), 5)
     if not data["files_total"]:
-        yield f"Nothing to review in {data['subject']}."
+        yield f"Nothing to review: {data['subject']} has no changed lines{' that can be shown' * bool(unquoted)}."
         yield from fields(unread=unquoted)
     else:
         size = f"{count(data['lines'], 'changed line')} in {count(data['files_total'], 'file')}"
@@ -47,7 +47,7 @@ def _finding(finding: Data) -> Lines:
         return
     colour = red if _is_grave(finding) else yellow if finding["severity"] == "serious" else str
     label = colour(f"{finding['severity']}, {finding['verdict']}")
-    yield f"{cyan(place)}  {label}  {dim(finding['id'] + ' ' + ', '.join(finding['lenses']))}"
+    yield f"{cyan(place)}  {label}  {dim(' '.join([finding['id'], *finding['lenses']]))}"
     yield f"  {bold(finding['title'])}"
     yield from [dim(f"  │ {finding['code']}")] * bool(finding["code"])
     yield from (f"  {text}" for text in (finding["why"], *finding["also"]) if text)
@@ -64,7 +64,7 @@ def _cost(data: Data) -> str:
     dollars = usage.get("cost_usd", 0) + usage.get("estimated_usd", 0)
     facts = (
         count(tokens, "token") * bool(tokens),
-        ("about " * ("estimated_usd" in usage) + f"${dollars:.2f}") * bool(dollars),
+        ("about " * bool(usage.get("estimated_usd")) + f"${dollars:.2f}") * bool(dollars),
         f"{count(data['reused'], 'answer')} reused at no cost" * bool(data["reused"]),
     )
     return ", ".join(filter(None, facts))
