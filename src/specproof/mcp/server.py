@@ -134,10 +134,11 @@ def submit(
     proves: dict[str, list[str]] | None = None,
     paths: tuple[str, ...] = (),
     dry_run: bool = False,
+    report: str | None = None,
 ) -> Data:
     """Verify the edits and land them. With a message and no id, a quick change. `proves` maps AC1 to test ids."""
     return _call(
-        lambda project: submitting.submit(project, id, message=message, proves=proves, paths=paths, dry_run=dry_run)
+        lambda project: submitting.submit(project, id, message=message, proves=proves, paths=paths, dry_run=dry_run, report=report)
     )
 
 
