@@ -1,15 +1,21 @@
 """Questions for a person at a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from specproof.cli import views
 from specproof.cli.session import Session
 from specproof.cli.style import bold, dim, harmless
+from specproof.cli.views.auto import questions
 from specproof.model.problems import Data, Outcome
+from specproof.model.ticket import one_line
 from specproof.store import layout
 
-_VERBS = {"approve": "Approve", "adopt": "Record this", "scaffold": "Run it", "cancel": "Go on", "clean": "Go on"}
+if TYPE_CHECKING:
+    from specproof.model.auto import Query
+
+_VERBS = {"approve": "Approve", "auto": "Approve", "adopt": "Record this", "scaffold": "Run it"}
 
 
 class Confirmation:
@@ -27,11 +33,36 @@ class Confirmation:
         self._was_shown = True
         if word := data.get("word"):
             return bool(_ask(f"\nType {word} to approve:", "", "anything else cancels").lower() == word)
-        return _choose(f"\n{_VERBS[self._view]}?", ("no", "yes")) == "yes"
+        return _choose(f"\n{_VERBS.get(self._view, 'Go on')}?", ("no", "yes")) == "yes"
 
     def mark(self, outcome: Outcome) -> Outcome:
         """So that the page does not show it all again."""
         return outcome._replace(data=outcome.data | {"was_shown": True}) if self._was_shown else outcome
+
+
+class AtTheTerminal:
+    """The person whom `auto` asks along the way."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.confirmation = Confirmation(session, "auto", is_given=False)
+
+    def approves(self, decision: Data) -> bool:
+        return self.confirmation(decision)
+
+    def answers(self, queries: Sequence["Query"]) -> Iterator[tuple[str, str]]:
+        """All are shown before the first is asked, since one answer may bear on another."""
+        self._session.listener.pause()
+        listed = [{"id": query.id, "question": query.question, "default": query.default} for query in queries]
+        print("\n".join(["", *questions(harmless(listed)), ""]))
+        for query in queries:
+            hint = "Enter takes the suggestion" if query.default else "Enter leaves it for later"
+            try:
+                typed = input(f"{bold(f'Answer to {query.id}')} {dim(f'[{hint}]')} ")
+            except EOFError:
+                return
+            if answer := one_line(typed) or query.default:
+                yield query.id, answer
 
 
 def for_init(folder: Path, given: dict[str, str]) -> dict[str, str]:

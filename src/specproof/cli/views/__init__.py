@@ -25,6 +25,7 @@ _MODULES = (board, work, runs, review, auto, roles, shipping, decisions, plans, 
 # What a command shows before it asks whether to go ahead.
 QUESTIONS: dict[str, View] = {
     "approve": decisions.decision,
+    "auto": auto.proposal,
     "adopt": decisions.classification,
     "scaffold": decisions.initializer,
     "cancel": runs.cancellation,
