@@ -247,10 +247,11 @@ def test_a_models_command_waits_for_approval_and_requests_can_be_told_apart_and_
     plain.replace(file, "type: chore", "type: nonsense")
     assert plain("auto", exit=1).codes == {"ticket.malformed"}
     plain.write({file: None})
-    assert plain("auto", exit=1).codes == {"ticket.unknown"}
+    assert plain("auto", "tidy up", exit=1).codes == {"ticket.unknown"}
+    assert "no request" in plain("auto", "--drop", exit=2).about("usage")
     (plain.root / f".specproof/local/checkouts/main/requests/{first.data['request']}.json").write_text("{")
     plain(*shlex.split(plain("auto", exit=1).next)[1:])
-    assert "no request" in plain("auto", exit=2).about("usage")
+    assert plain("auto", exit=2).codes == {"usage"}
 
 
 @pytest.mark.parametrize(

@@ -162,13 +162,15 @@ class _Flight:
         while True:
             outcome = review.review(project, id, worker=self._request.agent, jobs=self._request.jobs, fix=True)
             self._planner.note(usage=self._request.usage + msgspec.convert(outcome.data["usage"], Usage))
-            if any(problem.code in _HALTS for problem in outcome.problems) or not (self._hear() and outcome.problems):
+            if halts := [problem for problem in outcome.problems if problem.code in _HALTS]:
+                raise Refusal(*halts)
+            if not (self._hear() and outcome.problems):
                 break
         board = project.board()
         left = [
             problem
             for member in auto_gates.members(board, id)
-            if board.status[member] in ("blocked", "review")
+            if outcome.problems and board.status[member] == "blocked"
             for problem in left_over.problems(project, board, member, stopped=True)
         ]
         # While the mending waits for a person, its findings are no failure.

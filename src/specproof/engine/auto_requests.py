@@ -103,7 +103,13 @@ def _row(board: Board, request: Request) -> Data:
 
 
 def _unfinished(project: Project, board: Board) -> list[Request]:
-    return [request for request in _oldest_first(project) if request.stage(board) not in FINISHED]
+    """Not those whose tickets are on another branch, where they may well have shipped."""
+    return [
+        request
+        for request in _oldest_first(project)
+        if (stage := request.stage(board)) not in FINISHED
+        and (stage != "missing" or any(request.ticket in problem.message for problem in board.unreadable))
+    ]
 
 
 def _oldest_first(project: Project) -> list[Request]:

@@ -15,7 +15,9 @@ from specproof.model.ticket import one_line
 from specproof.model.usage import Usage
 
 Lane = Literal["answer", "ticket", "spec"]
-Stage = Literal["classify", "questions", "spec", "approval", "build", "review", "shipped", "answered", "dropped"]
+Stage = Literal[
+    "classify", "questions", "spec", "approval", "build", "review", "missing", "shipped", "answered", "dropped"
+]
 FINISHED = ("shipped", "answered", "dropped")
 MAX_CHARACTERS = 50_000
 TICKET_TYPES = {"feature": "feature", "bug": "issue", "chore": "chore", "refactor": "chore"}
@@ -119,7 +121,7 @@ class Request(Struct, frozen=True):
         if self.unanswered:
             return "questions"
         if self.ticket not in board.cards:
-            return "build" if self.ticket and not self.spec else "spec"
+            return "missing" if self.ticket and not self.spec else "spec"
         if board.status[self.ticket] == "dropped":
             return "dropped"
         if board.is_shipped(self.ticket):

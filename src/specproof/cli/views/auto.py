@@ -13,9 +13,14 @@ _STAGES = {
     "approval": "waits for approval",
     "build": "is being built",
     "review": "is built, and not shipped",
+    "missing": "has no ticket that can be read here",
     "shipped": "is shipped",
     "answered": "is answered, and nothing was changed",
     "dropped": "is given up",
+}
+_ASKED_BECAUSE = {
+    "criterion": "The code has landed, and only you can tell whether this holds:",
+    "review": "The code has landed, and does not ship until you accept this:",
 }
 
 
@@ -53,7 +58,7 @@ def questions(listed: list[Data]) -> Lines:
 
 
 def proposal(data: Data) -> Lines:
-    yield ""
+    yield dim(f"\n{_ASKED_BECAUSE[data['kind']]}") if data["kind"] in _ASKED_BECAUSE else ""
     yield from decisions.decision(data)
     numbers = {part["id"]: str(number) for number, part in enumerate(data.get("slices", ()), 1)}
     yield from [f"\n{bold('Slices')}"] * bool(numbers)
