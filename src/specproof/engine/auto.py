@@ -233,7 +233,9 @@ class _Flight:
             return problem._replace(next=f'{self._again} --answer "{asker.id}=..."')
         if problem.code in ("worker.blocked", "ticket.blocked"):
             return problem._replace(next=f"{self._again} --retry")
-        resuming = rf"{run.RESUME}|specproof review {self._request.ticket}( --fix)?"
+        if problem.code == "interrupted":
+            return problem._replace(next=self._again)
+        resuming = rf"specproof runs resume|specproof review {self._request.ticket}( --fix)?"
         return problem._replace(next=re.sub(resuming, self._again, problem.next))
 
 
