@@ -91,7 +91,8 @@ def test_a_feature_stops_at_each_gate_and_ships_proven(project):
     assert project("auto", " make  half exact\n", exit=3).data["id"] == id and not packets(project, "work")
 
     project.replace(project.file_of(id), "Complex numbers", "Fractions")
-    project("approve", id, "--yes")
+    approved = project("approve", id, "--yes")
+    assert approved.next == "specproof auto" and approved.data["lines"][-1].endswith(": Twice (AC2)")
     assert project("auto", exit=3).next == f"specproof approve {id}.AC3"
     project("approve", f"{id}.AC3", "--yes")
     shipped = project("auto")

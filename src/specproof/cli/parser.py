@@ -69,10 +69,10 @@ COMMANDS = {
         one("--body", metavar="TEXT", help="Markdown, or - to read it from standard input"),
     )),
     "approve": Command("Work", "approve a spec, an amendment, a review or a waiver", handlers.approve, "approve", (
-        one("what", metavar="WHAT", help="ID, ID.AC4, ID.plan, architecture, config, tests, GATE, git or DIR"),
+        one("what", metavar="WHAT", help="ID, ID.AC4, ID.plan, architecture, config, tests, GATE, FINDING, git or DIR"),
         one("word", metavar="amend", nargs="?", choices=("amend", ""), help="confirms an amendment"),
         many("--reworded", "AC", "an amended criterion that means the same, so its proof stays"),
-        one("--waive", metavar="REASON", default=None, help="let a criterion or a gate go unmet, as debt"),
+        one("--waive", metavar="REASON", default=None, help="let a criterion or a gate go unmet, as debt; or dismiss a finding"),
         one("--as", dest="choice", metavar="WHY", help="for the trace gate: `bugfix` or `building-up`"),
         one("--for", dest="duration", metavar="TIME", help="how long git stays unlocked (default: 30m; 0 locks it)"),
         _YES,

@@ -142,7 +142,7 @@ def _filing(project: Project, board: Board, request: Request, spec: Spec) -> Ope
         faults.append(f"a {kind} needs a criterion that is false today")
     if spec.slices:
         board = Board([*board.cards.values(), root.card], board.all_facts, board.holds)
-        family = outlines.read(project, board, root.card, auto_text.outline(spec.slices), "slices", is_plan=True)
+        family = outlines.read(project, board, root.ticket, auto_text.outline(spec.slices), "slices", is_plan=True)
         covered = {name for card in family.cards.values() for name in card.covers}
         faults += [problem.message for problem in family.problems]
         faults += [

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from specproof.engine import overview, tickets
+from specproof.engine import auto_gates, overview, tickets
 from specproof.engine.project import Project
 from specproof.model.auto import FINISHED, Request, cleaned, id_for
 from specproof.model.board import Board
@@ -43,6 +43,13 @@ def held(project: Project, id: str) -> Iterator[None]:
 def command_for(project: Project, id: str) -> str:
     others = [request for request in _unfinished(project, project.board()) if request.id != id]
     return f"specproof auto {id}" if others else "specproof auto"
+
+
+def resuming(project: Project, ticket: str) -> str:
+    """The command that goes on with the request that this ticket is part of, or ""."""
+    board = project.board()
+    owners = (each.id for each in _unfinished(project, board) if ticket in auto_gates.members(board, each.ticket))
+    return next((command_for(project, id) for id in owners), "")
 
 
 def drop(project: Project, typed: str | None) -> Outcome:

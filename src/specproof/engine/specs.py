@@ -43,7 +43,8 @@ def pending(project: Project, board: Board, card: Card, reworded: Sequence[str] 
     approval = Approval(ticket=id, spec=ticket.spec, text=text)
     is_current = versions and not claims.refrozen(project, board, id)
     made = () if is_current else (approval,)
-    decision = Decision("spec", id, card.title, [*lines, *_limits(ticket)], made, id, settle=settle)
+    lines += [*_limits(ticket), *_slices(board, id)]
+    decision = Decision("spec", id, card.title, lines, made, id, settle=settle)
     return decision
 
 
@@ -124,6 +125,12 @@ def _other_changes(before: Ticket, after: Ticket) -> list[str]:
 
     diff = list(difflib.unified_diff(text(before), text(after), n=0, lineterm=""))[2:]
     return [f"{line[0]} {line[1:]}" for line in diff if line[0] != "@" and line[1:].strip()]
+
+
+def _slices(board: Board, id: str) -> list[str]:
+    children = (board.cards[child] for child in board.children.get(id, ()) if board.status[child] != "dropped")
+    ordered = sorted(children, key=lambda card: (card.created, card.id))
+    return [f"slice {card.id}: {card.title}" + f" ({', '.join(card.covers)})" * bool(card.covers) for card in ordered]
 
 
 def _limits(ticket: Ticket) -> list[str]:

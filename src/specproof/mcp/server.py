@@ -138,7 +138,9 @@ def submit(
 ) -> Data:
     """Verify the edits and land them. With a message and no id, a quick change. `proves` maps AC1 to test ids."""
     return _call(
-        lambda project: submitting.submit(project, id, message=message, proves=proves, paths=paths, dry_run=dry_run, report=report)
+        lambda project: submitting.submit(
+            project, id, message=message, proves=proves, paths=paths, dry_run=dry_run, report=report
+        )
     )
 
 

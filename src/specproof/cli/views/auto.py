@@ -59,7 +59,8 @@ def questions(listed: list[Data]) -> Lines:
 
 def proposal(data: Data) -> Lines:
     yield dim(f"\n{_ASKED_BECAUSE[data['kind']]}") if data["kind"] in _ASKED_BECAUSE else ""
-    yield from decisions.decision(data)
+    listed = tuple(f"slice {part['id']}: " for part in data.get("slices", ()))
+    yield from decisions.decision(data | {"lines": [line for line in data["lines"] if not line.startswith(listed)]})
     numbers = {part["id"]: str(number) for number, part in enumerate(data.get("slices", ()), 1)}
     yield from [f"\n{bold('Slices')}"] * bool(numbers)
     for part in data.get("slices", ()):

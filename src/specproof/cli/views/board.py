@@ -2,7 +2,7 @@
 
 from specproof.cli.style import bold, cyan, dim, green, mark, yellow
 from specproof.cli.style import status as coloured
-from specproof.cli.views.parts import Lines, deviations, criteria, fields, files, moment, more, row_of
+from specproof.cli.views.parts import Lines, criteria, deviations, fields, files, moment, more, row_of
 from specproof.model.problems import Data, count, listing
 
 _BAR_WIDTH = 20
