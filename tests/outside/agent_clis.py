@@ -6,6 +6,7 @@ converse("codex", project, "Fix it", [shell("ls"), lambda outputs: write("seen.t
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -37,6 +38,14 @@ def write(path, content):
     return Step("write", (str(path), content))
 
 
+def read(path):
+    return Step("read", (str(path),))
+
+
+def search(pattern):
+    return Step("search", (pattern,))
+
+
 def subagent(calls):
     """A subagent makes these calls while its parent waits. A function among them is given the subagent's outputs."""
     return Step("subagent", (tuple(calls),))
@@ -63,7 +72,8 @@ def installed(pattern):
 
 
 class Host:
-    """`launch` is a context that gives the command line and the variables.
+    """`launch` is a context that gives the command line and the variables. `as_a_user` gives the variables and the
+    files in HOME with which a user would point the CLI at a server, and leaves the command line to specproof.
 
     For each kind of step there is a generator, which yields tool calls and is sent their outputs.
     """
@@ -79,6 +89,9 @@ class Claude(Host):
         quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_MAX_RETRIES": "0"}
         return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy", **quiet}
 
+    def as_a_user(self, url):
+        return self.variables(url), {}
+
     @contextmanager
     def launch(self, scratch, url):
         # Root may not bypass permissions, so the tools are allowed by name.
@@ -92,6 +105,12 @@ class Claude(Host):
     def write(self, root, path, content):
         yield "Write", {"file_path": str(root / path), "content": content}
 
+    def read(self, root, path):
+        yield "Read", {"file_path": str(root / path)}
+
+    def search(self, root, pattern):
+        yield "Grep", {"pattern": pattern}
+
     def subagent(self, task):
         kind = {"subagent_type": "general-purpose", "run_in_background": False}
         yield "Agent", {"description": "Do a part", "prompt": task, **kind}
@@ -101,7 +120,28 @@ class Claude(Host):
 
 
 class Codex(Host):
+    program = "@openai/codex-*/vendor/*/bin/codex"
     subagent_blocks = False
+
+    def settings(self, url):
+        return [
+            # The default model gets one JavaScript tool that wraps the others. This one gets them plain.
+            'model="gpt-5.5"',
+            'model_provider="scripted"',
+            f'model_providers.scripted={{name="scripted",base_url="{url}/v1",env_key="SCRIPTED_KEY",wire_api="responses",stream_max_retries=0}}',
+            # The subagent tools that the default model gets.
+            "features.multi_agent_v2=true",
+            "analytics.enabled=false",
+            "check_for_update_on_startup=false",
+            # These fetch their catalogues at startup.
+            "features.plugins=false",
+            "features.apps=false",
+        ]
+
+    def as_a_user(self, url):
+        # A worker must not inherit this.
+        settings = ['sandbox_mode="danger-full-access"', *self.settings(url)]
+        return {"SCRIPTED_KEY": "dummy"}, {".codex/config.toml": "\n".join(settings)}
 
     @contextmanager
     def launch(self, scratch, url):
@@ -112,23 +152,14 @@ class Codex(Host):
             f'{json.dumps(str(folder), ensure_ascii=False)}={{trust_level="trusted"}}' for folder in folders
         )
         settings = [
-            'model_provider="scripted"',
-            f'model_providers.scripted={{name="scripted",base_url="{url}/v1",env_key="SCRIPTED_KEY",wire_api="responses"}}',
+            *self.settings(url),
             f"projects={{{trust}}}",
             # A login shell would replace PATH with the system's.
             "allow_login_shell=false",
-            # The subagent tools that the default model gets.
-            "features.multi_agent_v2=true",
-            "analytics.enabled=false",
-            "check_for_update_on_startup=false",
-            # These fetch their catalogues at startup.
-            "features.plugins=false",
-            "features.apps=false",
             # Otherwise it never gives up on a server that has gone.
             "features.unbounded_connection_retries=false",
         ]
-        # The default model gets one JavaScript tool that wraps the others. This one gets them plain.
-        argv = [installed("@openai/codex-*/vendor/*/bin/codex"), "exec", "--json", "-m", "gpt-5.5"]
+        argv = [installed(self.program), "exec", "--json"]
         # The sandbox keeps .git read-only, and the other hosts have none.
         allow = [
             "--dangerously-bypass-approvals-and-sandbox",
@@ -147,6 +178,12 @@ class Codex(Host):
         lines = "".join(f"+{line}\n" for line in content.removesuffix("\n").split("\n"))
         yield "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n"
 
+    def read(self, root, path):
+        yield from self.shell(root, shlex.join(["cat", path]))
+
+    def search(self, root, pattern):
+        yield from self.shell(root, shlex.join(["grep", "-r", pattern, "."]))
+
     def subagent(self, task):
         name = "part_" + TASK.search(task)[1]
         spawned = yield "collaboration.spawn_agent", {"task_name": name, "message": task, "fork_turns": "none"}
@@ -156,11 +193,11 @@ class Codex(Host):
 
 
 class Gemini(Host):
+    program = "@google/gemini-cli/bundle/gemini.js"
     subagent_ending = (("complete_task", {"result": {"response": ANSWER}}),)
 
-    @contextmanager
-    def launch(self, scratch, url):
-        settings = {
+    def settings(self):
+        return {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
             "telemetry": {"enabled": False},
@@ -168,17 +205,22 @@ class Gemini(Host):
             # It takes a script that repeats a call for a model that is stuck.
             "model": {"disableLoopDetection": True},
         }
+
+    def variables(self, url):
         # Without a model it first asks another one which to use.
-        argv = ["node", installed("@google/gemini-cli/bundle/gemini.js"), "-m", "gemini-2.5-flash"]
-        variables = {
-            "GOOGLE_GEMINI_BASE_URL": url,
-            "GEMINI_API_KEY": "dummy",
-            # --skip-trust would start the run without the project's hooks and MCP servers.
-            "GEMINI_CLI_TRUST_WORKSPACE": "true",
-            "GEMINI_CLI_NO_RELAUNCH": "true",
-        }
+        model = {"GEMINI_MODEL": "gemini-2.5-flash"}
+        return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy", "GEMINI_CLI_NO_RELAUNCH": "true", **model}
+
+    def as_a_user(self, url):
+        return self.variables(url), {".gemini/settings.json": json.dumps(self.settings(), indent=2)}
+
+    @contextmanager
+    def launch(self, scratch, url):
+        argv = ["node", installed(self.program)]
+        # --skip-trust would start the run without the project's hooks and MCP servers.
+        variables = self.variables(url) | {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
         # It has no flag for these settings, and skips a system settings file that lies under the temp folder.
-        with _added_to(scratch.outside / ".gemini/settings.json", settings):
+        with _added_to(scratch.outside / ".gemini/settings.json", self.settings()):
             yield [*argv, "-o", "stream-json", "--approval-mode", "yolo"], variables
 
     def shell(self, root, command):
@@ -187,17 +229,23 @@ class Gemini(Host):
     def write(self, root, path, content):
         yield "write_file", {"file_path": path, "content": content}
 
+    def read(self, root, path):
+        yield "read_file", {"file_path": path}
+
+    def search(self, root, pattern):
+        yield "grep_search", {"pattern": pattern}
+
     def subagent(self, task):
         yield "invoke_agent", {"agent_name": "generalist", "prompt": task}
 
 
 class Opencode(Host):
-    @contextmanager
-    def launch(self, scratch, url):
-        settings = {"provider": {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": "dummy"}}}}
-        # Without a title it asks the model for one.
-        argv = [installed("opencode-*/bin/opencode"), "run", "--format", "json", "--auto", "--title", "Scripted"]
-        variables = {
+    program = "opencode-*/bin/opencode"
+
+    def variables(self, url):
+        provider = {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": "dummy"}}}
+        settings = {"provider": provider, "model": "anthropic/claude-sonnet-4-5"}
+        return {
             "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
@@ -205,13 +253,26 @@ class Opencode(Host):
             # It installs its plugin library into every settings folder, and plugins wait for that.
             "npm_config_offline": "true",
         }
-        yield [*argv, "-m", "anthropic/claude-sonnet-4-5"], variables
+
+    def as_a_user(self, url):
+        return self.variables(url), {}
+
+    @contextmanager
+    def launch(self, scratch, url):
+        # Without a title it asks the model for one.
+        yield [installed(self.program), "run", "--format", "json", "--auto", "--title", "Scripted"], self.variables(url)
 
     def shell(self, root, command):
         yield "bash", {"command": command, "description": "Run a command"}
 
     def write(self, root, path, content):
         yield "write", {"filePath": str(root / path), "content": content}
+
+    def read(self, root, path):
+        yield "read", {"filePath": str(root / path)}
+
+    def search(self, root, pattern):
+        yield "grep", {"pattern": pattern}
 
     def subagent(self, task):
         yield "task", {"description": "Do a part", "prompt": task, "subagent_type": "general"}
@@ -268,18 +329,37 @@ class _Agent:
                 got.append(self.results[-1])
 
 
-def converse(host, scratch, prompt, calls=()):
-    """One run of the CLI in `scratch.root`. The model makes `calls`, one a turn, and then answers in plain text.
-
-    A call is a step, or a function that is given the outputs so far and returns a step.
-    """
+def following(host, root, calls):
+    """The main agent, whose `outputs` fill as it goes, and a `reply` for `serving` that makes these calls in `root`."""
     agents = []
-    main = _Agent(_HOSTS[host], scratch.root, calls, agents)
+    main = _Agent(_HOSTS[host], root, calls, agents)
 
     def reply(opening):
         task = TASK.search(opening)
         return agents[int(task[1])] if task else main
 
+    return main, reply
+
+
+def set_up(host, scratch, url):
+    """Puts the CLI on the scratch PATH, as its user would have it, and points it at a scripted server."""
+    variables, files = _HOSTS[host].as_a_user(url)
+    scratch.at(scratch.outside).write(files)
+    scratch.env |= variables | {"PATH": _path_with_node(scratch)}
+    links = {host: _HOSTS[host].program}
+    # opencode would download ripgrep.
+    links |= {"rg": "@openai/codex-*/vendor/*/codex-path/rg"} if host == "opencode" else {}
+    for name, program in links.items():
+        if not (link := scratch.outside / "node-bin" / name).exists():
+            link.symlink_to(installed(program))
+
+
+def converse(host, scratch, prompt, calls=()):
+    """One run of the CLI in `scratch.root`. The model makes `calls`, one a turn, and then answers in plain text.
+
+    A call is a step, or a function that is given the outputs so far and returns a step.
+    """
+    main, reply = following(host, scratch.root, calls)
     with serving(reply) as model, main.host.launch(scratch, model.url) as (argv, variables):
         # opencode takes its folder from PWD.
         env = scratch.env | variables | {"PATH": _path_with_node(scratch), "PWD": str(scratch.root)}

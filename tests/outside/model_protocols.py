@@ -8,6 +8,7 @@ from itertools import takewhile
 
 USAGE = {"input_tokens": 1000, "cache_read_input_tokens": 200, "output_tokens": 50}
 ANSWER = "Done. All tests pass."
+OVERFLOW = object()
 
 # Anthropic counts cached tokens apart from the input. The other two count them in.
 _CACHED, _OUTPUT = USAGE["cache_read_input_tokens"], USAGE["output_tokens"]
@@ -35,6 +36,13 @@ class Messages:
     """Anthropic's, for Claude Code and opencode."""
 
     path = "/messages"
+
+    def error(self, status, message, kind="api_error"):
+        return {"type": "error", "error": {"type": kind, "message": message}}
+
+    def overflow(self):
+        error = self.error(400, "prompt is too long: 250000 tokens > 200000 maximum", "invalid_request_error")
+        return 400, "application/json", json.dumps(error)
 
     def prompt(self, request):
         return _text(next(message["content"] for message in request["messages"] if message["role"] == "user"))
@@ -77,6 +85,14 @@ class Responses:
 
     path = "/responses"
 
+    def error(self, status, message):
+        return {"error": {"type": "api_error", "message": message}}
+
+    def overflow(self):
+        error = {"code": "context_length_exceeded", "message": "Your input exceeds the context window of this model."}
+        failed = {"type": "response.failed", "response": {"id": "resp_0", "status": "failed", "error": error}}
+        return 200, "text/event-stream", _named_events([failed])
+
     def prompt(self, request):
         opening = takewhile(lambda item: "call_id" not in item and item.get("role") != "assistant", request["input"])
         return "\n".join(strings(list(opening)))
@@ -114,6 +130,15 @@ class GenerateContent:
     """Google's, for Gemini CLI."""
 
     path = ":streamGenerateContent"
+
+    def error(self, status, message):
+        # A wait this long is not worth a retry.
+        hint = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "3600s"}
+        return {"error": {"code": status, "message": message, "details": [hint] * (status == 429)}}
+
+    def overflow(self):
+        message = "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576)."
+        return 400, "application/json", json.dumps(self.error(400, message))
 
     def prompt(self, request):
         opening = takewhile(lambda content: content["role"] == "user", request["contents"])

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from model_protocols import PROTOCOLS, USAGE, Messages
+from model_protocols import OVERFLOW, PROTOCOLS, USAGE, Messages
 
-__all__ = ["USAGE", "Script", "serving"]
+__all__ = ["OVERFLOW", "USAGE", "Script", "serving"]
 
 
 class Script:
-    """`reply(prompt)` gives the tool calls of one conversation, or an HTTP status to fail with.
+    """`reply(prompt)` gives the tool calls of one conversation, or an HTTP status or `OVERFLOW` to fail with.
 
     In place of the calls it may give a function from the tool outputs so far to the next call, or to None at the end.
     """
@@ -21,6 +21,7 @@ class Script:
         self.reply = reply
         self.requests = []
         self.errors = []
+        self.answered = 0  # How many replies have reported `USAGE`.
         self.url = ""
         self._lock = threading.Lock()
 
@@ -33,16 +34,19 @@ class Script:
             self.requests.append(request)
             number = len(self.requests)
         calls = self.reply(protocol.prompt(request))
+        if calls is OVERFLOW:
+            return protocol.overflow()
         if isinstance(calls, int):
-            return _failure(calls)
+            return calls, "application/json", json.dumps(protocol.error(calls, f"scripted {calls}"))
         outputs = protocol.outputs(request)
         call = calls(outputs) if callable(calls) else next(iter(calls[len(outputs) :]), None)
+        with self._lock:
+            self.answered += 1
         return 200, "text/event-stream", protocol.stream(request, number, call)
 
 
 def _failure(status):
-    error = {"type": "error", "error": {"type": "api_error", "message": f"scripted {status}"}}
-    return status, "application/json", json.dumps(error)
+    return status, "application/json", json.dumps(Messages().error(status, f"scripted {status}"))
 
 
 @contextmanager
@@ -66,6 +70,8 @@ def serving(reply):
             self.send_response(status)
             self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(body.encode())))
+            if status != 200:
+                self.send_header("Retry-After-Ms", "1")
             self.end_headers()
             self.wfile.write(body.encode())
 
