@@ -1,89 +1,143 @@
 """Claude Code, headless."""
 
-import shutil
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import msgspec
+from msgspec import Struct, field
 
-from specproof.model.agent import Agent
-from specproof.model.problems import refuse
+from specproof.model.agent import TIERS, Agent
 from specproof.model.usage import Usage
-from specproof.system import files
-from specproof.workers.contract import Assignment, Ending, Pulse
+from specproof.workers import native
+from specproof.workers.contract import Assignment, Ending
+from specproof.workers.native import Count, Dollars
+from specproof.workers.prices import priced
 
-# Limits of one conversation. Any other error is the host's: a login, a rate limit, an outage.
+_ALIASES = dict(zip(TIERS, ("haiku", "sonnet", "opus"), strict=True))
+_TOOLS = {
+    "read": ("Read", "Glob", "Grep"),
+    "edit": ("Edit", "Write", "NotebookEdit", "Agent", "Skill"),
+    "shell": ("Bash", "PowerShell", "TaskStop"),
+    "network": ("WebFetch", "WebSearch"),
+}
+_VERBS = {"Bash": "run", "Write": "edit", "Glob": "find", "Grep": "search", "Agent": "delegate"}
+_SUBJECTS = ("command", "file_path", "pattern", "url", "query", "description")
 _FAILED_WORK = ("prompt_too_long", "max_turns", "error_max_turns", "error_max_budget_usd")
 
 
-class _ModelUsage(msgspec.Struct, rename="camel"):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cache_read_input_tokens: int = 0
-    cache_creation_input_tokens: int = 0
+class _Tokens(Struct):
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
 
 
-class _Result(msgspec.Struct):
+class _ModelTokens(Struct, rename="camel"):
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_input_tokens: Count = 0
+    cache_creation_input_tokens: Count = 0
+
+
+class _Block(Struct):
+    type: str
+    name: str = ""
+    input: dict[str, Any] = {}
+
+
+class _Message(Struct):
+    id: str = ""
+    model: str = ""
+    content: list[_Block] = []
+    usage: _Tokens | None = None
+
+
+class _Event(Struct):
     type: str
     subtype: str = ""
+    message: _Message | None = None
     is_error: bool = False
     terminal_reason: str | None = None
+    api_error_status: int | None = None
     result: str | None = None
-    total_cost_usd: float = 0.0
+    errors: list[str] = []
+    total_cost_usd: Dollars = 0.0
     # Unlike `usage`, this counts subagents.
-    models: dict[str, _ModelUsage] = msgspec.field(name="modelUsage", default_factory=dict)
+    models: dict[str, _ModelTokens] = field(name="modelUsage", default_factory=dict)
+
+
+class _Session(native.Session):
+    def __init__(self, assignment: Assignment) -> None:
+        super().__init__(assignment, "claude auth login")
+        # What the last result reported, and the replies since. A background task can bring a second result.
+        self._reported, self._replies = Usage(), native.Tally()
 
     def usage(self) -> Usage:
-        models = self.models.values()
-        return Usage(
-            sum(model.input_tokens + model.cache_creation_input_tokens for model in models),
-            sum(model.cache_read_input_tokens for model in models),
-            sum(model.output_tokens for model in models),
-            self.total_cost_usd,
-        )
+        return self._reported + self._replies.total
+
+    def read_event(self, line: bytes) -> None:
+        match native.decoded(line, _Event):
+            case _Event(type="assistant", message=_Message() as message):
+                self._read_reply(message)
+            case _Event(type="result") as result:
+                self._read_result(result)
+            case _Event(subtype="api_retry"):
+                self.act("retry the request")
+
+    def _read_reply(self, message: _Message) -> None:
+        if message.usage:
+            self._replies.note(message.id, priced(message.model, _usage(message.usage)))
+        for block in message.content:
+            if block.type == "tool_use":
+                self.act(
+                    _VERBS.get(block.name, block.name.lower()), next(filter(None, map(block.input.get, _SUBJECTS)), "")
+                )
+
+    def _read_result(self, event: _Event) -> None:
+        total = sum((priced(model, _usage(tokens)) for model, tokens in event.models.items()), Usage())
+        if cost := event.total_cost_usd:
+            total = Usage(total.input_tokens, total.cached_tokens, total.output_tokens, cost)
+        # A crash reports nothing, whatever was spent before it.
+        if total.tokens or cost:
+            self._reported, self._replies = total, native.Tally()
+        said = event.result or "\n".join(event.errors) or event.subtype
+        if event.terminal_reason in _FAILED_WORK or event.subtype in _FAILED_WORK:
+            self.fail(said, "over budget" if event.subtype == "error_max_budget_usd" else "failed")
+        # An API failure arrives as subtype "success" with is_error set.
+        elif event.is_error:
+            self.fail(said, status=event.api_error_status)
+        elif event.subtype == "success":
+            self.message = event.result or ""
+            self.finish()
+
+
+def _usage(tokens: _Tokens | _ModelTokens) -> Usage:
+    fresh = tokens.input_tokens + (tokens.cache_creation_input_tokens or 0)
+    return Usage(fresh, tokens.cache_read_input_tokens or 0, tokens.output_tokens)
 
 
 class Claude(NamedTuple):
     program: str
-    model: str
+    agent: Agent
 
     def work(self, assignment: Assignment) -> Ending:
-        # Permissions go in flags: project settings are ignored in a folder that nobody has trusted.
-        argv = [self.program, "-p", "--output-format", "stream-json", "--verbose"]
-        argv += ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
-        argv += ["--add-dir", str(assignment.result.parent), *(["--model", self.model] if self.model else [])]
+        agent = self.agent
+        argv = [self.program, "-p", "--output-format", "stream-json", "--verbose", *self._permissions()]
+        argv += ["--add-dir", str(assignment.result.parent), f"--max-budget-usd={assignment.budget.dollars:f}"]
+        argv += [f"--model={_ALIASES.get(agent.model, agent.model)}"] if agent.model else []
+        argv += [f"--effort={agent.thinking}"] if agent.thinking else []
         # Left alone it retries even a bad login for three minutes.
-        env = {"CLAUDE_CODE_MAX_RETRIES": "4", **assignment.env}
-        # This is a session of its own, even when an agent started us.
-        done = assignment.run(argv, Pulse, {name: value for name, value in env.items() if name != "CLAUDECODE"})
-        if done.timed_out:
-            return Ending("timed out")
-        result = _last_result(assignment.log)
-        if result is None:
-            return Ending("host error", files.tail(assignment.log, 4)[-600:] or f"exit {done.exit_code}")
-        said = result.result or result.subtype
-        # An API failure arrives as subtype "success" with is_error set.
-        if not result.is_error:
-            return Ending("finished", said, result.usage(), said)
-        is_failed_work = result.terminal_reason in _FAILED_WORK or result.subtype in _FAILED_WORK
-        return Ending("failed" if is_failed_work else "host error", said, result.usage())
+        return _Session(assignment).run(argv, {"CLAUDE_CODE_MAX_RETRIES": str(native.MAX_RETRIES), **assignment.env})
+
+    def _permissions(self) -> list[str]:
+        """They go in flags: project settings are ignored in a folder that nobody has trusted."""
+        tools = self.agent.tools
+        # `--tools` removes the others, so that no rule in the user's settings can allow them.
+        flags = ["--tools=" + ",".join(name for tool in tools for name in _TOOLS[tool])]
+        # Edits are not allowed by name, which would allow them in every folder.
+        flags += ["--permission-mode", "acceptEdits" if self.agent.writes else "dontAsk"]
+        if allowed := [name for tool in ("shell", "network") if tool in tools for name in _TOOLS[tool]]:
+            flags += ["--allowedTools=" + ",".join(allowed)]
+        return flags if self.agent.writes else [*flags, "--strict-mcp-config"]
 
 
 def create(agent: Agent) -> Claude:
-    program = shutil.which("claude")
-    if not program:
-        mend = "install Claude Code (npm install -g @anthropic-ai/claude-code), or use --worker-cmd"
-        raise refuse("worker.missing", "`claude` is not on the PATH", mend)
-    return Claude(program, agent.model)
-
-
-def _last_result(log: Path) -> _Result | None:
-    found = None
-    with open(log, "rb") as events:
-        for line in events:
-            try:
-                event = msgspec.json.decode(line, type=_Result)
-            except (msgspec.DecodeError, UnicodeDecodeError):
-                continue
-            found = event if event.type == "result" else found
-    return found
+    return Claude(native.find("claude", "@anthropic-ai/claude-code"), agent)

@@ -1,18 +1,13 @@
 """Any program as a worker."""
 
-import re
 from typing import NamedTuple
 
 from specproof.model.agent import Agent
 from specproof.system import files, processes
 from specproof.workers.contract import MAX_MESSAGE, Assignment, Ending, Pulse
+from specproof.workers.native import HOST_ERROR
 
 TRY_AGAIN_LATER = 75  # EX_TEMPFAIL of sysexits.h
-_HOST_ERROR = re.compile(
-    r"rate[ _-]?limit|usage limit|hit your limit|too many requests|quota|overloaded|credit balance"
-    r"|not logged in|run /login|invalid api key|authentication[ _](error|failed)|API Error: \d{3}",
-    re.I,
-)
 
 
 class CommandWorker(NamedTuple):
@@ -29,7 +24,7 @@ class CommandWorker(NamedTuple):
             return Ending("host error", said or f"exit {done.exit_code}")
         # A ticket about rate limits must not look like one when the worker echoes its packet.
         packet = assignment.packet.read_text(encoding="utf-8")
-        suspect = next((line for line in said.splitlines() if _HOST_ERROR.search(line) and line not in packet), "")
+        suspect = next((line for line in said.splitlines() if HOST_ERROR.search(line) and line not in packet), "")
         if done.exit_code:
             return Ending("failed", f"{said}\n(exit {done.exit_code})".strip(), host_error_if_idle=suspect)
         message = files.tail(assignment.log, MAX_MESSAGE, MAX_MESSAGE)

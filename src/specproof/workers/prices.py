@@ -1,0 +1,38 @@
+"""What tokens cost, for hosts that do not say."""
+
+import re
+import tomllib
+from functools import cache, lru_cache
+from typing import Any
+
+from msgspec.structs import replace
+
+from specproof.model.usage import Usage
+from specproof.system import shipped
+
+# A provider before the name, and a date or a variant after it, do not change the price.
+_DECORATION = re.compile(r"^.*(/|anthropic\.)|(-preview|[-@]20\d\d-?\d\d-?\d\d|\[).*$")
+_VERSION = re.compile(r"-[\d.]+\b")
+
+
+def priced(model: str, usage: Usage) -> Usage:
+    """Adds an estimate, unless the host reported a cost."""
+    if usage.cost_usd:
+        return usage
+    fresh, cached, output = _rates(model)
+    dollars = (usage.input_tokens * fresh + usage.cached_tokens * cached + usage.output_tokens * output) / 1e6
+    return replace(usage, estimated_usd=round(dollars, 6))
+
+
+@lru_cache
+def _rates(model: str) -> list[float]:
+    """A version that has no row is priced as the last of its family."""
+    table, name = _table(), _DECORATION.sub("", model.lower())
+    families = {_VERSION.sub("", known): rates for known, rates in table["models"].items()}
+    rates: list[float] = table["models"].get(name) or families.get(_VERSION.sub("", name), table["unknown"])
+    return rates
+
+
+@cache
+def _table() -> dict[str, Any]:
+    return tomllib.loads(shipped.text("prices.toml"))
