@@ -159,7 +159,11 @@ def test_a_crash_is_noticed_though_a_child_holds_the_output_open(folder):
         sys.exit("API Error: 529")
     """
     ending = work(folder, agent(script))
-    assert (ending.how, ending.usage, ending.host_error_if_idle) == ("failed", Usage(700), "API Error: 529")
+    assert (ending.how, ending.usage, ending.host_error_if_idle) == (
+        "failed",
+        Usage(700, estimated_usd=0.007),
+        "API Error: 529",
+    )
     assert not is_alive(int(folder.read("pid")))
 
 

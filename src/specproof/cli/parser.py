@@ -72,7 +72,7 @@ COMMANDS = {
         one("what", metavar="WHAT", help="ID, ID.AC4, ID.plan, architecture, config, tests, GATE, FINDING, git or DIR"),
         one("word", metavar="amend", nargs="?", choices=("amend", ""), help="confirms an amendment"),
         many("--reworded", "AC", "an amended criterion that means the same, so its proof stays"),
-        one("--waive", metavar="REASON", default=None, help="let a criterion or a gate go unmet, as debt; or dismiss a finding"),
+        one("--waive", metavar="REASON", default=None, help="leave a criterion or gate unmet, or dismiss a finding"),
         one("--as", dest="choice", metavar="WHY", help="for the trace gate: `bugfix` or `building-up`"),
         one("--for", dest="duration", metavar="TIME", help="how long git stays unlocked (default: 30m; 0 locks it)"),
         _YES,

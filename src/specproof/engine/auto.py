@@ -23,7 +23,7 @@ from specproof.engine.auto_planning import ROLES, Planner
 from specproof.engine.project import Project
 from specproof.model.auto import FINISHED, Query, Request, answers_in
 from specproof.model.board import Board
-from specproof.model.config import MAX_JOBS, Config
+from specproof.model.config import Config
 from specproof.model.problems import Data, Outcome, Problem, Refusal, count, refuse
 from specproof.model.records import Receipt
 from specproof.model.usage import Usage
@@ -60,7 +60,7 @@ def auto(
         config = settings.approved(project, board)
         agent = stored.agent if stored and not (worker or worker_cmd) else casting.chosen(config, worker, worker_cmd)
         current = replace(stored, agent=agent) if stored else Request(id, text, user.now(), agent)
-        flight = _Flight(project, config, replace(current, jobs=jobs or current.jobs), person)
+        flight = _Flight(project, config, replace(current, jobs=casting.at_once(jobs, current.jobs)), person)
         return flight.see_through(answers, defaults=defaults, retry=retry)
 
 
@@ -103,8 +103,6 @@ class _Flight:
 
     def _check(self) -> None:
         project, request = self._project, self._request
-        if request.jobs > MAX_JOBS:
-            raise refuse("usage", f"at most {MAX_JOBS} workers can run at once", f"give --jobs {MAX_JOBS}")
         casting.check(project, project.board(), request.agent, ())
         for name in ROLES.values():
             roles.named(project.layout, name)

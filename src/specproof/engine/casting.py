@@ -11,7 +11,7 @@ from specproof.model import planning
 from specproof.model.agent import TIERS, Agent, tier_for
 from specproof.model.board import Board
 from specproof.model.claim import Claim
-from specproof.model.config import Config
+from specproof.model.config import MAX_JOBS, Config
 from specproof.model.problems import Refusal, bounded, refuse
 from specproof.model.role import Role
 from specproof.store import roles as role_files
@@ -23,6 +23,12 @@ def chosen(config: Config, worker: str = "", command: str = "") -> Agent:
     if command and name not in ("command", "acp"):
         raise refuse("usage", "give --worker or --worker-cmd, not both", "leave one out")
     return Agent(name, command or config.run.acp * (name == "acp"))
+
+
+def at_once(jobs: int, default: int) -> int:
+    if jobs > MAX_JOBS:
+        raise refuse("usage", f"at most {MAX_JOBS} agents can run at once", f"give --jobs {MAX_JOBS}")
+    return jobs or default
 
 
 def check(project: Project, board: Board, agent: Agent, ids: Iterable[str]) -> None:

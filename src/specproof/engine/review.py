@@ -15,7 +15,7 @@ from specproof.engine.review_panel import Brief, Panel
 from specproof.engine.review_subject import Subject
 from specproof.model.agent import Agent
 from specproof.model.board import Board
-from specproof.model.config import MAX_JOBS, Config
+from specproof.model.config import Config
 from specproof.model.operation import Operation
 from specproof.model.problems import Data, Outcome, Problem, bounded, count, listing, refuse
 from specproof.model.records import CodeReview
@@ -49,8 +49,6 @@ def review(
     if not project.is_set_up and (fix or not (base or pr)):
         step = "specproof init" if fix else "specproof review --base main, or: specproof init"
         raise refuse("project.missing", "this is not a specproof project", step)
-    if jobs > MAX_JOBS:
-        raise refuse("usage", f"at most {MAX_JOBS} reviewers can read at once", f"specproof review --jobs {MAX_JOBS}")
     board = _board(project)
     id = board.find(name).id if name else ""
     config = settings.approved(project, board) if project.is_set_up else Config()
@@ -65,7 +63,7 @@ def review(
     }
     words = [*[id] * bool(id), *(word for pair in given.items() if pair[1] for word in pair)]
     words += ["--fix"] * fix
-    brief = Brief(config, agent, jobs or config.review.jobs, shlex.join(["specproof", "review", *words]))
+    brief = Brief(config, agent, casting.at_once(jobs, config.review.jobs), shlex.join(["specproof", "review", *words]))
 
     def once() -> Outcome:
         reading = _Reading(project, brief, lambda board: _subject(project, board, id, base, pr))

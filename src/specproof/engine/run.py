@@ -15,8 +15,8 @@ from specproof.engine.turn import Stale, Turn
 from specproof.model.agent import Agent
 from specproof.model.card import CLOSED
 from specproof.model.claim import Claim
-from specproof.model.config import MAX_JOBS, Config
-from specproof.model.problems import Data, Outcome, Problem, Refusal, count, refuse
+from specproof.model.config import Config
+from specproof.model.problems import Data, Outcome, Problem, Refusal, count
 from specproof.model.run import Run
 from specproof.store.runs import CANCEL, PAUSE, Runs
 from specproof.system import locks, user
@@ -41,12 +41,10 @@ def run(
     named = board.find(name).id if name else ""
     config = settings.approved(project, board)
     agent = worker if isinstance(worker, Agent) else casting.chosen(config, worker, worker_cmd)
-    asked_for, jobs = jobs, jobs or config.run.jobs
-    if jobs > MAX_JOBS:
-        raise refuse("usage", f"at most {MAX_JOBS} workers can run at once", f"specproof run --jobs {MAX_JOBS}")
+    at_once = casting.at_once(jobs, config.run.jobs)
     if dry_run:
-        return Schedule(project, config, named).preview(board, jobs if jobs > 1 or asked_for else 0)
-    coordinator = _Coordinator(project, config, Run(Runs(project.layout).fresh_id(), user.now(), agent, jobs, named))
+        return Schedule(project, config, named).preview(board, at_once if jobs or at_once > 1 else 0)
+    coordinator = _Coordinator(project, config, Run(Runs(project.layout).fresh_id(), user.now(), agent, at_once, named))
     coordinator.see_through()
     return coordinator.outcome()
 

@@ -24,6 +24,7 @@ from specproof.store import documents
 from specproof.system import files
 from specproof.workers.acp_turn import host_error_in
 from specproof.workers.contract import Assignment, Ending, Pulse
+from specproof.workers.prices import priced
 
 BRIEF = "SPECPROOF_ACP"
 _EXAMPLE = 'specproof run --worker acp --worker-cmd "gemini --acp"'
@@ -60,8 +61,8 @@ class Acp(NamedTuple):
     def work(self, assignment: Assignment) -> Ending:
         file = assignment.log.with_name("acp.json")
         argv = [sys.executable, "-X", "utf8", "-P", "-m", "specproof.workers.acp_client"]
-        done = assignment.run(argv, lambda: _progress(file).pulse, self._environment(assignment, file))
-        progress, output = _progress(file), files.tail(assignment.log, 6)[-600:]
+        done = assignment.run(argv, lambda: self._progress(file).pulse, self._environment(assignment, file))
+        progress, output = self._progress(file), files.tail(assignment.log, 6)[-600:]
         if progress.ending and not progress.is_cut_off:
             return progress.ending
         if progress.ending:
@@ -77,6 +78,18 @@ class Acp(NamedTuple):
             said=f"{ending.said}\n{output}".strip(),
             usage=progress.pulse.usage,
             host_error_if_idle=host_error_in(output, assignment.packet.read_text("utf-8")) * (ending.how == "failed"),
+        )
+
+    def _progress(self, file: Path) -> Progress:
+        try:
+            progress: Progress = documents.load(file, Progress)
+        except Malformed:
+            return Progress()
+        pulse, ending = progress.pulse, progress.ending
+        return replace(
+            progress,
+            pulse=replace(pulse, usage=priced(self.agent.model, pulse.usage)),
+            ending=ending and replace(ending, usage=priced(self.agent.model, ending.usage)),
         )
 
     def _environment(self, assignment: Assignment, progress: Path) -> dict[str, str]:
@@ -128,10 +141,3 @@ def _program(command: str) -> str:
     except ValueError as error:
         message = f"the agent's command cannot be read: {str(error).lower()}"
         raise refuse("worker.missing", message, f"correct it, as in: {_EXAMPLE}") from None
-
-
-def _progress(file: Path) -> Progress:
-    with suppress(Malformed):
-        progress: Progress = documents.load(file, Progress)
-        return progress
-    return Progress()

@@ -8,13 +8,16 @@ from specproof.workers.contract import MAX_MESSAGE, Assignment, Ending, Pulse
 from specproof.workers.native import HOST_ERROR
 
 TRY_AGAIN_LATER = 75  # EX_TEMPFAIL of sysexits.h
+_SHORTEST_REPORT = 400
 
 
 class CommandWorker(NamedTuple):
-    command: str
+    agent: Agent
 
     def work(self, assignment: Assignment) -> Ending:
-        done = assignment.run(processes.lenient_shell(self.command), lambda: Pulse(files.tail(assignment.log, 1)[:200]))
+        done = assignment.run(
+            processes.lenient_shell(self.agent.command), lambda: Pulse(files.tail(assignment.log, 1)[:200])
+        )
         said = files.tail(assignment.log, 8)
         if done.timed_out:
             return Ending("timed out", said)
@@ -28,8 +31,10 @@ class CommandWorker(NamedTuple):
         if done.exit_code:
             return Ending("failed", f"{said}\n(exit {done.exit_code})".strip(), host_error_if_idle=suspect)
         message = files.tail(assignment.log, MAX_MESSAGE, MAX_MESSAGE)
+        # A report changes nothing either, and may well be about rate limits.
+        suspect *= self.agent.writes or len(message) < _SHORTEST_REPORT
         return Ending("finished", said, message=message, host_error_if_idle=suspect)
 
 
 def create(agent: Agent) -> CommandWorker:
-    return CommandWorker(agent.command)
+    return CommandWorker(agent)

@@ -57,7 +57,7 @@ How = Literal["finished", "failed", "timed out", "killed", "host error", "over b
 class Ending(Struct, frozen=True):
     """How the agent's process ended. `finished` does not mean that any work was done.
 
-    `killed` is by someone else's signal. The last three are the supervisor's to say, not an adapter's.
+    `killed` is by someone else's signal. Only the supervisor says `stopped`, and only its absence `lost`.
     """
 
     how: How
