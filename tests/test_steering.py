@@ -156,3 +156,20 @@ def test_after_kills_at_random_points_each_ticket_has_landed_once_and_no_process
     assert project.processes() == []
     if victims == ["--worker-cmd"]:
         assert len(project.calls()) == len(titles)
+
+
+def test_money_stops_a_ticket_and_then_the_run(plain):
+    """The stand-in for Claude Code fails each try in a new way, and says that it cost $4."""
+    program = plain.outside / "bin/claude"
+    program.parent.mkdir()
+    result = '{"type": "result", "is_error": true, "subtype": "error_max_turns", "result": "%s", "total_cost_usd": 4}'
+    program.write_text(f"#!/bin/sh\nprintf '{result}\\n' try-$SPECPROOF_TRY\n")
+    program.chmod(0o755)
+    plain.env["PATH"] = f"{program.parent}:{plain.env['PATH']}"
+    a, b, c = three(plain)
+    plain("config", "run.repairs=5", "run.max_usd=7", "run.max_total_usd=10")
+    stopped = plain("run", exit=1)
+    assert "run.max_usd" in stopped.about("ticket.blocked") and "$10" in stopped.about("run.capped")
+    assert [(ticket["id"], ticket["usage"]["cost_usd"]) for ticket in stopped.data["tickets"]] == [(a, 8), (b, 4)]
+    assert list(map(plain.status, (a, b, c))) == ["blocked", "building", "todo"]
+    assert plain("runs", "retry", a, exit=1).data["tickets"][0]["usage"]["cost_usd"] == 16
