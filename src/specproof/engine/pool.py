@@ -111,7 +111,9 @@ def vacate(project: Project, workspace: Workspace) -> None:
         attempt = Attempt(Path(found.attempt))
         attempt.stop()
         processes.end_leftovers(workspace.home)
-        if found.base and not attempt.patch.exists() and (whole := workspace.capture()[0]) != EMPTY:
+        # The workspace outlives a runtime folder that someone deletes.
+        is_unsaved = found.base and project.trees.objects.has(found.base) and not attempt.patch.exists()
+        if is_unsaved and (whole := workspace.capture()[0]) != EMPTY:
             files.write(attempt.patch, project.trees.patch(found.base, project.snapshots.split(whole).source))
     if id := workspace.ticket:
         attic = unused(folder_of(project, id), "left-behind")

@@ -1,5 +1,6 @@
 """Building everything that is ready. Workers run side by side; one loop hands work out, and lands it in turn."""
 
+import gc
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -172,6 +173,8 @@ class _Coordinator:
         if not self._turns.pop(turn.id, None):
             return
         turn.close()
+        # A verification leaves cycles that hold whole listings, and the command line collects only rarely.
+        gc.collect()
         self._note(usage=self._run.usage + turn.spent)
         if turn.id in self._shown or len(self._shown) < overview.LIST_ROWS:
             self._shown[turn.id] = (outcome.data if outcome else {}) | turn.facts()
