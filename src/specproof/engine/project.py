@@ -53,6 +53,7 @@ class Project:
         self.listener = listener or Listener()
         self.warnings: list[Problem] = []
         """What came up along the way, whichever use case was running."""
+        self._index = index.Index(where)
         self._records: dict[str, Record] = {}
 
     @classmethod
@@ -83,7 +84,7 @@ class Project:
         return (self.layout.root / layout.CONFIG).exists()
 
     def board(self) -> Board:
-        return index.load_board(self.layout)
+        return self._index.board()
 
     def lineage(self, board: Board, id: str) -> list[Ticket]:
         """A ticket and its ancestors in full."""

@@ -22,6 +22,9 @@ class FolderIndex:
             and hashlib.sha1((saved := file.read_bytes())[:-20], usedforsecurity=False).digest() != saved[-20:]
         ):
             file.unlink()
+        # A workspace outlives a store that was put back from a backup, or pruned.
+        if (tree := self._remembered()) and not trees.objects.has(tree):
+            file.unlink(missing_ok=True)
 
     def files(self) -> Files:
         listed = self._index.files()
@@ -29,10 +32,7 @@ class FolderIndex:
         return listed
 
     def tree(self) -> str:
-        signature, _, tree = (self._memo.read_text("ascii", "replace") if self._memo.exists() else "").partition("=")
-        if signature != self._signature() or len(tree) != 40:
-            tree = self._remember(self._index.write_tree())
-        return tree
+        return self._remembered() or self._remember(self._index.write_tree())
 
     def edited(self) -> list[str]:
         """The files that may differ from what the index says."""
@@ -53,6 +53,10 @@ class FolderIndex:
         with open(self._file, "rb") as index:
             index.seek(max(0, index.seek(0, os.SEEK_END) - 20))
             return index.read().hex()
+
+    def _remembered(self) -> str:
+        signature, _, tree = (self._memo.read_text("ascii", "replace") if self._memo.exists() else "").partition("=")
+        return tree if signature == self._signature() and len(tree) == 40 else ""
 
     def _remember(self, tree: str) -> str:
         self._memo.write_text(f"{self._signature()}={tree}", "ascii")

@@ -10,6 +10,8 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from specproof.model.board import Board
@@ -23,18 +25,35 @@ from specproof.system import listing
 # Raise this when Card, Fact or the way that they are derived changes.
 _VERSION = 3
 _TICKET_SUFFIXES = (".md", ".MD", ".Md", ".markdown", ".md.txt")
+_Stamps = list[tuple[str, int, int]]
 
 
-def load_board(layout: Layout) -> Board:
-    unreadable: list[Problem] = []
-    cards = list(map(Card._make, _scan(layout, TICKETS, _TICKET_SUFFIXES, _read_card, unreadable)))
-    facts = list(map(Fact._make, _scan(layout, RECORDS, (".json",), _read_fact, unreadable)))
-    # Without such a record the board would be wrong, and whatever was added to it could be too.
-    if newer := [problem for problem in unreadable if problem.code == "format.newer"]:
-        raise Refusal(min(newer))
-    if len({card.id for card in cards}) < len(cards):
-        cards = _without_copies(cards, unreadable)
-    return Board(cards, facts, _holds(layout), sorted(unreadable, key=_by_place))
+class Index:
+    """A run asks for the board a dozen times for each ticket, and mostly finds it as it was."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._last: tuple[object, Board] | None = None
+
+    def board(self) -> Board:
+        layout, started = self._layout, time.time_ns()
+        tickets = listing.stamps(layout.root / TICKETS, _TICKET_SUFFIXES)
+        records = listing.stamps(layout.root / RECORDS, (".json",))
+        state = tickets, records, (holds := _holds(layout))
+        if self._last and self._last[0] == state:
+            return self._last[1]
+        unreadable: list[Problem] = []
+        cards = list(map(Card._make, _scan(layout, TICKETS, tickets, started, _read_card, unreadable)))
+        facts = list(map(Fact._make, _scan(layout, RECORDS, records, started, _read_fact, unreadable)))
+        # Without such a record the board would be wrong, and whatever was added to it could be too.
+        if newer := [problem for problem in unreadable if problem.code == "format.newer"]:
+            raise Refusal(min(newer))
+        if len({card.id for card in cards}) < len(cards):
+            cards = _without_copies(cards, unreadable)
+        board = Board(cards, facts, holds, sorted(unreadable, key=_by_place))
+        latest = max(map(itemgetter(2), chain(tickets, records)), default=0)
+        self._last = (state, board) if listing.is_settled(latest, started) and latest < started else None
+        return board
 
 
 def refuse_newer_config(layout: Layout) -> None:
@@ -54,7 +73,8 @@ def _by_place(problem: Problem) -> tuple[bool, str]:
 def _scan(
     layout: Layout,
     folder: str,
-    suffixes: tuple[str, ...],
+    stamps: _Stamps,
+    started: int,
     read: Callable[[Layout, str], Sequence[Any]],
     unreadable: list[Problem],
 ) -> list[Sequence[Any]]:
@@ -64,8 +84,6 @@ def _scan(
         known = dict(marshal.loads(cache.get(key) or b""))
     except (EOFError, ValueError, TypeError):
         known = {}
-    started = time.time_ns()
-    stamps = listing.stamps(layout.root / folder, suffixes)
     rows = [known[stamp] for stamp in stamps if stamp in known]
     if len(rows) == len(stamps) == len(known):
         return rows

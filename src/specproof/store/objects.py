@@ -17,6 +17,8 @@ from typing import NamedTuple, Protocol
 EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 LINK, EXECUTABLE, PLAIN, DIRECTORY = "120000", "100755", "100644", "40000"
 _REMEMBERED_FOLDERS = 48
+# Two versions of a folder share nearly all of their rows.
+_REMEMBERED_ROWS = 4096
 _TREE_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.S)
 
 
@@ -76,15 +78,10 @@ class Objects:
     def _read_folder(self, id: str) -> Mapping[str, Entry]:
         """What a tree holds directly."""
         rows = _TREE_ENTRY.findall(self.read(id, "tree")) if id != EMPTY else []
-        return {os.fsdecode(name): Entry(mode.decode(), raw.hex()) for mode, name, raw in rows}
+        return dict(map(_entry, rows))
 
     def write_folder(self, listed: Files) -> str:
-        rows = [(os.fsencode(name), entry) for name, entry in listed.items()]
-        # Git sorts a folder as if its name ended with a slash.
-        rows.sort(key=lambda row: row[0] + b"/" * (row[1].mode == DIRECTORY))
-        return self.write(
-            b"".join(b"%b %b\0%b" % (e.mode.encode(), name, bytes.fromhex(e.blob)) for name, e in rows), "tree"
-        )
+        return self.write(b"".join(row for _, row in sorted(map(_row, listed.items()))), "tree")
 
     def write_commit(self, tree: str, message: str) -> str:
         """A commit with no parent."""
@@ -93,6 +90,19 @@ class Objects:
 
     def _path(self, id: str) -> Path:
         return self._folder.joinpath(id[:2], id[2:])
+
+
+@lru_cache(_REMEMBERED_ROWS)
+def _row(named: tuple[str, Entry]) -> tuple[bytes, bytes]:
+    """What it is sorted by, and its bytes. Git sorts a folder as if its name ended with a slash."""
+    name, (mode, blob) = os.fsencode(named[0]), named[1]
+    return name + b"/" * (mode == DIRECTORY), b"%b %b\0%b" % (mode.encode(), name, bytes.fromhex(blob))
+
+
+@lru_cache(_REMEMBERED_ROWS)
+def _entry(row: tuple[bytes, bytes, bytes]) -> tuple[str, Entry]:
+    mode, name, raw = row
+    return os.fsdecode(name), Entry(mode.decode(), raw.hex())
 
 
 def _framed(content: bytes, kind: str) -> bytes:
