@@ -133,7 +133,7 @@ def test_the_fast_model_diagnoses_before_a_repair_and_cannot_change_the_work(pro
     second = f"""
         if os.environ.get('SPECPROOF_TASK') == 'diagnosis':
             write({{'meddled.txt': 'x'}})
-            sys.exit(print('add() subtracts'))
+            sys.exit(print('add() subtracts, whatever the quota'))
         write({{'calc.py': {FIXED!r}}})
     """
     [built] = project("run", "--worker-cmd", project.worker({"calc.py": BROKEN}, second)).data["tickets"]
@@ -164,3 +164,28 @@ def test_a_terminal_shows_each_tickets_state_last_action_and_time(plain):
             all(part in line for part in (id, "working", "0:0", f"reading [red] {title}"))
             for line in screen.split("\n")
         )
+
+
+def test_a_conflict_that_markers_cannot_show_starts_its_repair_from_the_newer_side(plain):
+    _, b = tickets(plain, a="", b="")
+    landed = {"notes.txt": "edited", "logo.bin": "a\0", "x/one": "1"}
+    first = f"""
+        signal(TITLE); wait('a', 'b')
+        while TITLE == 'b' and not (MAIN / 'x').exists():
+            time.sleep(0.02)
+        write({landed!r} if TITLE == 'a' else {{'notes.txt': None, 'logo.bin': 'b\\0', 'x': 'file', 'b.txt': 'b'}})
+    """
+    plain("run", "-j2", "--worker-cmd", plain.worker(first, "pass"))
+    assert {name: plain.read(name) for name in (*landed, "b.txt")} == landed | {"b.txt": "b"}
+    assert "logo.bin, notes.txt, x could not be merged" in packets_of(plain, b)[1]
+
+
+def test_an_obstacle_sets_aside_only_its_own_ticket_and_slow_progress_is_no_repeated_failure(plain):
+    gone, slow = tickets(plain, gone="", slow="")
+    worker = f"""
+        TITLE == 'gone' and (MAIN / {plain.file_of(gone)!r}).unlink()
+        write({{TITLE + os.environ['SPECPROOF_TRY']: 'x'}})
+        sys.exit(TITLE == 'slow' and os.environ['SPECPROOF_TRY'] != '3')
+    """
+    assert gone in plain("run", "--worker-cmd", plain.worker(worker), exit=1).about("spec.changed")
+    assert (plain.status(slow), plain.has("slow3"), plain.has("gone1")) == ("done", True, False)

@@ -62,7 +62,7 @@ def test_deviations_are_recorded_and_one_of_scope_asks_first(plain):
     plain("approve", id, "--yes")
     [built] = plain("runs", "resume").data["tickets"]
     assert (built["files"], len(plain.calls())) == (["notes.txt", "other.txt"], 1)
-    assert [each["kind"] for each in plain("show", id).data["receipt"]["deviations"]] == ["hard", "soft", "scope"]
+    assert [each["kind"] for each in plain("show", id).data["receipt"]["deviations"]] == ["scope", "hard", "soft"]
 
 
 @pytest.mark.parametrize(
@@ -79,3 +79,9 @@ def test_deviations_are_recorded_and_one_of_scope_asks_first(plain):
 )
 def test_a_deviation_is_read_in_any_shape(given, expected):
     assert sharing.deviations([given, None]) == (expected,)
+
+
+def test_deviations_may_be_grouped_by_kind():
+    grouped = {"hard": ["renamed x"], "soft": [], "Scope": ["rewrote billing"]}
+    assert sharing.deviations(grouped) == (Deviation("scope", "rewrote billing"), Deviation("hard", "renamed x"))
+    assert sharing.deviations({"hard": [], "soft": [], "scope": []}) == ()

@@ -173,3 +173,43 @@ def test_money_stops_a_ticket_and_then_the_run(plain):
     assert [(ticket["id"], ticket["usage"]["cost_usd"]) for ticket in stopped.data["tickets"]] == [(a, 8), (b, 4)]
     assert list(map(plain.status, (a, b, c))) == ["blocked", "building", "todo"]
     assert plain("runs", "retry", a, exit=1).data["tickets"][0]["usage"]["cost_usd"] == 16
+
+
+def test_the_runs_cap_ends_a_worker_without_spending_its_try(plain):
+    program = plain.outside / "bin/claude"
+    program.parent.mkdir()
+    reply = {"type": "assistant", "message": {"id": "m", "content": [], "usage": {"input_tokens": 1_000_000}}}
+    program.write_text(f"#!/bin/sh\necho '{json.dumps(reply)}'\nsleep 600\n")
+    program.chmod(0o755)
+    id = plain.new()
+    plain("config", "run.max_total_usd=1")
+    stopped = plain("run", env={"PATH": f"{program.parent}:{plain.env['PATH']}"}, exit=3)
+    assert (stopped.codes, stopped.data["tickets"][0]["tries"], plain.status(id)) == ({"run.capped"}, 0, "building")
+
+
+def test_a_ticket_that_is_cancelled_during_its_tests_does_not_land(make):
+    check = "test ! -e a.txt || { touch ~/testing; while test ! -e ~/go; do sleep 0.05; done; }\n"
+    project = make({"check.sh": check}, "--test", "sh check.sh", base={})
+    id = project.new("a")
+    with project.spawn("run", "--worker-cmd", "echo x > a.txt") as runner:
+        project.wait("testing")
+        with project.spawn("runs", "cancel", id, "--yes") as cancel:
+            wait_for(lambda: any(project.root.glob(".specproof/local/**/*.wish")))
+            project.signal("go")
+            assert json.loads(cancel.communicate()[0])["data"]["tickets"][0]["status"] == "todo"
+        runner.communicate()
+    assert not project.has("a.txt")
+
+
+@pytest.mark.parametrize("tidy", [("runs", "clean"), ("doctor", "--fix"), ("runs", "cancel", "--yes")])
+def test_the_tests_of_a_killed_run_are_ended_by_whatever_tidies_up(make, tidy):
+    project = make(
+        {"check.sh": "test ! -e a.txt || { touch ~/testing; sleep 600; }\n"}, "--test", "sh check.sh", base={}
+    )
+    project.new("a")
+    with project.spawn("run", "--worker-cmd", "echo x > a.txt") as runner:
+        project.wait("testing")
+        runner.kill()
+    assert project.processes()
+    project(*tidy)
+    assert project.processes() == []

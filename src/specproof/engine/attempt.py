@@ -110,7 +110,8 @@ def collect(project: Project, claim: Claim, attempt: Attempt, ending: Ending, wo
         claim, problems = _with_change(project, claim, attempt, workspace, underway)
         claim = claim.publishing(siblings.published_in(workspace))
     _report_outside_edits(project, underway)
-    is_idle = claim.latest_tree == start and not attempt.result.exists()
+    # A diagnosis changes nothing either, and may well be about a quota.
+    is_idle = claim.latest_tree == start and not (attempt.result.exists() or underway.is_diagnosis)
     host_error = ending.said if ending.how == "host error" else ending.host_error_if_idle * is_idle
     is_counted = workspace and not host_error and ending.how not in ("host error", "stopped", "lost")
     if is_counted and underway.is_diagnosis:

@@ -16,10 +16,8 @@ from specproof.model.scope import matches_any
 from specproof.store.attempts import Attempts
 from specproof.store.cache import Cache
 from specproof.store.snapshots import Snapshot
-from specproof.store.workspace import Workspace, copy_list
+from specproof.store.workspace import VERIFICATION_SLOT, Workspace, copy_list
 from specproof.toolchains.runner import Place
-
-VERIFICATION_SLOT = 0
 
 
 class Bench:

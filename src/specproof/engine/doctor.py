@@ -176,6 +176,9 @@ def _release(project: Project, id: str, claim: Claim) -> None:
 
 
 def _abandoned_tries(project: Project) -> Iterator[Fault]:
+    if pool.orphaned_checks(project):
+        problem = Problem("state.stale", "a command was killed, and its tests may still be running", "end them")
+        yield Fault(problem, partial(pool.end_orphaned_checks, project))
     for id in project.board().holds:
         claim = claim_files.load(project.layout, id)
         is_here = claim and claim.underway and claim.checkout == project.layout.checkout

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -61,8 +61,15 @@ class Work(NamedTuple):
         return self.claim is None or self.claim.worker == IN_PLACE
 
 
-def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Sequence[Problem] = ()) -> Outcome:
-    """Call it inside `verifying`. `problems` are those found before any test ran."""
+def accept(
+    project: Project,
+    work: Work,
+    *,
+    dry_run: bool = False,
+    problems: Sequence[Problem] = (),
+    last_look: Callable[[], None] = lambda: None,
+) -> Outcome:
+    """Call it inside `verifying`. `problems` were found before any test ran. `last_look` may raise to land nothing."""
     board, id = project.board(), work.terms.ticket
     config = settings.approved(project, board)
     work = _as_report(project, work) if work.terms.is_report else work
@@ -100,6 +107,7 @@ def accept(project: Project, work: Work, *, dry_run: bool = False, problems: Seq
         return Outcome(data | {"status": status, "landed": False, "dry_run": dry_run}, "", problems, warnings)
     with project.changing() as board:
         # The tests took time, and the project did not stand still.
+        last_look()
         settings.approved(project, board)
         if late := _standing_problems(project, board, work):
             raise Refusal(*late)

@@ -47,6 +47,13 @@ def problems(project: Project, board: Board, named: str, *, stopped: bool) -> It
         yield from [fault for fault in board.faults() if fault.code.startswith("graph.")][: overview.SHORT_ROWS]
 
 
+def claimed_elsewhere(project: Project, board: Board) -> list[Problem]:
+    ids = [id for id, hold in board.holds.items() if hold.checkout != project.layout.checkout]
+    return [claims.claimed(project, board, id) for id in ids if board.status.get(id) == "building"][
+        : overview.SHORT_ROWS
+    ]
+
+
 def _why_blocked(project: Project, id: str) -> Iterator[Problem]:
     if claim := claim_files.load(project.layout, id):
         yield from claim.problems

@@ -1,6 +1,6 @@
 """Applying a worker's change to the project as it is by now, and handing the result to `accept`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -16,7 +16,7 @@ from specproof.store.snapshots import Snapshot
 _LANDING_RACES = 3
 
 
-def judge(project: Project, claim: Claim, title: str) -> tuple[Claim, Outcome]:
+def judge(project: Project, claim: Claim, title: str, last_look: Callable[[], None]) -> tuple[Claim, Outcome]:
     id, answer = claim.terms.ticket, claim.answer
     data = {"id": id, "title": title}
     board = project.board()
@@ -33,12 +33,13 @@ def judge(project: Project, claim: Claim, title: str) -> tuple[Claim, Outcome]:
         for races_left in reversed(range(_LANDING_RACES)):
             checkout = project.snapshots.take()
             merged = project.trees.merge(claim.began_on, checkout.source, claim.work)
-            if conflicts := merged.conflicts or _unresolved(project, claim):
+            if conflicts := merged.conflicts or _holding_markers(project, claim.work, claim.conflicts):
                 return _in_conflict(claim, conflicts), Outcome(data, problems=[*claim.problems, _conflict(conflicts)])
             try:
                 work = _as_work(project, claim, title, checkout, merged.tree)
                 work = work._replace(terms=contracts.widened(project, board, claim.terms))
-                return claim, landing.accept(project, work, problems=[*claim.problems, *_reverted(project, claim)])
+                found = [*claim.problems, *_reverted(project, claim)]
+                return claim, landing.accept(project, work, problems=found, last_look=last_look)
             except Overwrite as overwrite:
                 if not races_left or project.snapshots.take().source == checkout.source:
                     return claim, Outcome(data, problems=overwrite.problems)
@@ -49,13 +50,24 @@ def up_to_date(project: Project, claim: Claim, checkout: str) -> tuple[Claim, li
     """A repair is made on the code that refused it. Also returns the files that others changed under the work."""
     if claim.began_on == checkout:
         return claim, []
-    merged = project.trees.merge(claim.began_on, checkout, claim.latest_tree, on_conflict="mark")
-    project.trees.keep(checkout, merged.tree)
-    moved = list(project.trees.changes(claim.began_on, checkout)) if claim.work else []
-    claim = replace(_rebased(project, claim, checkout), work=claim.work and merged.tree)
-    if merged.conflicts:
-        others = (problem for problem in claim.problems if problem.code != "change.conflict")
-        claim = replace(_in_conflict(claim, merged.conflicts), problems=(*others, _conflict(merged.conflicts)))
+    trees, sides = project.trees, (claim.began_on, checkout, claim.latest_tree)
+    tree, conflicts = trees.merge(*sides)
+    # Where no markers can show both sides, as in a deleted or a binary file, the newer side is the one to start from.
+    with_markers = trees.merge(*sides, on_conflict="mark").tree if conflicts else tree
+    marked = _holding_markers(project, with_markers, conflicts)
+    tree = trees.edit(tree, {path: trees.files(with_markers)[path] for path in marked})
+    trees.keep(checkout, tree)
+    moved = list(trees.changes(claim.began_on, checkout)) if claim.work else []
+    claim = replace(_rebased(project, claim, checkout), work=claim.work and tree)
+    if conflicts:
+        problems = [problem for problem in claim.problems if problem.code != "change.conflict"]
+        problems += [_conflict(marked)] * bool(marked)
+        if unmarked := [path for path in conflicts if path not in marked]:
+            message = f"your change to {listing(unmarked)} could not be merged with a newer one, and was taken out"
+            problems.append(
+                Problem("change.conflict", message, "do it again if it is still right, keeping the newer work")
+            )
+        claim = replace(_in_conflict(claim, conflicts), problems=tuple(problems))
     return claim, moved
 
 
@@ -95,13 +107,7 @@ def _reverted(project: Project, claim: Claim) -> list[Problem]:
     )
 
 
-def _unresolved(project: Project, claim: Claim) -> list[str]:
-    """Files that still hold the markers of a conflict that we handed back."""
-    if not claim.conflicts:
-        return []
-    present = project.trees.files(claim.work)
-    return [
-        path
-        for path in claim.conflicts
-        if path in present and b"<<<<<<< latest" in project.trees.objects.read(present[path].blob)
-    ]
+def _holding_markers(project: Project, tree: str, conflicts: Sequence[str]) -> list[str]:
+    present = project.trees.files(tree) if conflicts else {}
+    read = project.trees.objects.read
+    return [path for path in conflicts if path in present and b"<<<<<<< latest" in read(present[path].blob)]

@@ -15,7 +15,7 @@ from specproof.model.problems import Malformed, Problem, Refusal, listing
 from specproof.model.usage import Budget
 from specproof.store import claims, documents
 from specproof.store.objects import EMPTY
-from specproof.store.workspace import Workspace
+from specproof.store.workspace import VERIFICATION_SLOT, Workspace
 from specproof.system import files, locks, processes
 from specproof.workers.supervision import Attempt, Job
 
@@ -121,6 +121,18 @@ def vacate(project: Project, workspace: Workspace) -> None:
             message = f"{id}'s worker also left {listing(moved, 5)}, which did not land"
             project.warnings.append(Problem("workspace.kept", message, f"find it in {attic}"))
     (workspace.home / "tenant.json").unlink(missing_ok=True)
+
+
+def orphaned_checks(project: Project) -> list[Path]:
+    """The owners of tests that a killed command left. Ask it while no verification is under way."""
+    return list(filter(processes.has_leftovers, (project.layout.tests, workspace_of(project, VERIFICATION_SLOT).home)))
+
+
+def end_orphaned_checks(project: Project) -> None:
+    """Nothing else would hold them to their time limit."""
+    with locks.lock(project.layout.lock("verify"), patience=0) as is_idle:
+        for owner in orphaned_checks(project) if is_idle else ():
+            processes.end_leftovers(owner)
 
 
 def folder_of(project: Project, id: str) -> Path:

@@ -12,7 +12,7 @@ from specproof.engine import casting, left_over, overview, runs, settings, sibli
 from specproof.engine.project import Project
 from specproof.engine.runs import RESUME
 from specproof.engine.schedule import Schedule
-from specproof.engine.turn import Stale, Turn
+from specproof.engine.turn import SetAside, Turn
 from specproof.model.agent import Agent
 from specproof.model.card import CLOSED
 from specproof.model.claim import Claim
@@ -59,7 +59,7 @@ class _Coordinator:
         self._passed_over: set[str] = set()
         self._halts: list[Problem] = []
         """While there is one, nothing more is started. What has been paid for is still judged."""
-        self._stale_specs: list[Problem] = []
+        self._set_aside: list[Problem] = []
         self._shown: dict[str, Data] = {}
         self._wishes: set[str] = set()
         self._is_cast = False
@@ -70,9 +70,11 @@ class _Coordinator:
             try:
                 self._loop()
             except KeyboardInterrupt:
-                self._stop_all()
                 step = RESUME if self._run.tickets else "specproof status"
                 self._halts = [Problem("interrupted", "interrupted; nothing is lost", step)]
+                # A second Ctrl-C does not wait. The workers have been told, and the next run collects their files.
+                with suppress(KeyboardInterrupt):
+                    self._stop_all()
             finally:
                 for turn in self._turns.values():
                     turn.close()
@@ -84,7 +86,7 @@ class _Coordinator:
         board, run = self._project.board(), self._run
         rest = left_over.problems(self._project, board, run.named, stopped=bool(self._halts))
         held_back = [] if self._halts else list(self._schedule.held_back.values())[: overview.SHORT_ROWS]
-        problems = list(dict.fromkeys([*self._halts, *self._stale_specs, *rest, *held_back]))
+        problems = list(dict.fromkeys([*self._halts, *self._set_aside, *rest, *held_back]))
         data: Data = {
             "tickets": [shown | {"status": board.status.get(id, "dropped")} for id, shown in self._shown.items()],
             "total": len(run.tickets),
@@ -93,7 +95,9 @@ class _Coordinator:
         data |= {"run": run.id} if run.tickets else {}
         if subject := run.named or (run.tickets[0] if len(run.tickets) == 1 else ""):
             data["status"] = board.status.get(subject)
-        return Outcome(data, self._halts[0].next if self._halts else overview.next_step(board), problems)
+        elsewhere = [] if run.tickets or problems else left_over.claimed_elsewhere(self._project, board)
+        step = next((problem.next for problem in (*self._halts, *elsewhere)), overview.next_step(board))
+        return Outcome(data, step, problems, elsewhere)
 
     def _loop(self) -> None:
         while True:
@@ -103,6 +107,8 @@ class _Coordinator:
                     self._begin(turn)
                     self._heed()
             if not self._turns:
+                if not self._schedule.candidates(self._project.board()):
+                    self._halts = [halt for halt in self._halts if halt.code != "run.paused"]
                 return
             if ended := self._wait():
                 self._end(ended)
@@ -158,16 +164,23 @@ class _Coordinator:
         with self._halting(turn):
             tries = turn.claim.tries
             turn.collect()
+            if turn.spent_the_runs_last:
+                self._halts.append(self._capped())
             if turn.claim.tries > tries:
                 self._say(turn, "handed in", _account(turn.claim))
-            if turn.claim.state == "in" and self._wishes.isdisjoint((CANCEL, turn.id)):
-                outcome = turn.judge()
+            if turn.claim.state == "in":
+                self._let_go_if_asked(turn)
+                outcome = turn.judge(lambda: self._let_go_if_asked(turn))
         if outcome and outcome.data.get("landed"):
             landed = f"verified and landed: {count(outcome.data['files_total'], 'file')}"
             self._say(turn, "landed", "its report landed" if outcome.data["is_report"] else landed)
         elif outcome and turn.claim.state != "asking":
             self._say(turn, "refused", "refused", outcome.problems)
         self._let_go(turn, outcome)
+
+    def _let_go_if_asked(self, turn: Turn) -> None:
+        if not self._store.wishes(self._run.id).isdisjoint((CANCEL, turn.id)):
+            raise SetAside
 
     def _let_go(self, turn: Turn, outcome: Outcome | None = None) -> None:
         if not self._turns.pop(turn.id, None):
@@ -186,7 +199,7 @@ class _Coordinator:
         try:
             yield
         except Refusal as refusal:
-            (self._stale_specs if isinstance(refusal, Stale) else self._halts).extend(refusal.problems)
+            (self._set_aside if isinstance(refusal, SetAside) else self._halts).extend(refusal.problems)
             if turn:
                 self._passed_over.add(turn.id)
                 self._let_go(turn)

@@ -8,6 +8,7 @@ from specproof.engine.consult import ASKED
 from specproof.engine.project import Project
 from specproof.model.problems import Data, Outcome, refuse
 from specproof.store.runs import Runs
+from specproof.store.workspace import VERIFICATION_SLOT
 from specproof.system import files, locks
 
 
@@ -35,6 +36,11 @@ def clean(project: Project, name: str, confirm: Callable[[Data], bool], *, dry_r
 
 def _unneeded(project: Project, *, dry_run: bool) -> Iterator[Path]:
     """Each is yielded under the lock that guards it."""
+    with locks.lock(project.layout.lock("verify"), patience=0) as is_idle:
+        if is_idle:
+            if not dry_run:
+                pool.end_orphaned_checks(project)
+            yield pool.workspace_of(project, VERIFICATION_SLOT).home
     for slot in pool.slots(project):
         with pool.held(project, slot, patience=0) as workspace:
             if workspace and not pool.is_reserved(project, workspace):

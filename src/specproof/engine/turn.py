@@ -1,5 +1,6 @@
 """One turn of a ticket in a run: a try is handed out or taken over, collected, and judged."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 import msgspec
@@ -12,7 +13,7 @@ from specproof.model.board import Board
 from specproof.model.card import IN_PLACE
 from specproof.model.claim import Claim
 from specproof.model.config import Config
-from specproof.model.problems import Data, Outcome, Refusal
+from specproof.model.problems import Data, Outcome, Problem, Refusal
 from specproof.model.usage import Budget, Usage
 from specproof.store import claims as claim_files
 from specproof.store.workspace import Workspace
@@ -23,8 +24,8 @@ from specproof.workers.supervision import Attempt
 _SLOT_PATIENCE = 10
 
 
-class Stale(Refusal):
-    """One ticket's spec was edited. Its work is kept, and the run goes on with the others."""
+class SetAside(Refusal):
+    """Something is in one ticket's way. Its work is kept, and the run goes on with the others."""
 
 
 class Turn(ExitStack):
@@ -37,6 +38,9 @@ class Turn(ExitStack):
         self.attempt: Attempt | None = None
         self.workspace: Workspace | None = None
         self.spent = Usage()
+        self.spent_the_runs_last = False
+        self._left: Budget | None = None
+        """What was left of the ticket's own budget, if this try was given less."""
 
     @classmethod
     def take(cls, project: Project, board: Board, id: str, worker: str, *, retry: bool) -> "Turn | None":
@@ -67,6 +71,7 @@ class Turn(ExitStack):
         elif self.claim.state == "out":
             self.workspace = self.enter_context(pool.free_workspace(self._project))
             budget = Budget(left.tokens, min(left.dollars, dollars))
+            self._left = left if budget != left else None
             self.claim, self.attempt = attempt.hand_out(
                 self._project, config, self.claim, agent, self.workspace, budget, is_parallel=is_parallel
             )
@@ -91,6 +96,9 @@ class Turn(ExitStack):
         if self.attempt:
             finished, ending = self.attempt, self.attempt.finish()
             self.attempt, self.spent = None, ending.usage
+            # The ticket is not to blame where it was the run's money that ran out.
+            if ending.how == "over budget" and self._left and not self._left.less(ending.usage).is_spent:
+                self.spent_the_runs_last, ending = True, replace(ending, how="stopped")
             self.claim = attempt.collect(self._project, self.claim, finished, ending, self.workspace)
 
     def recover(self) -> None:
@@ -101,12 +109,12 @@ class Turn(ExitStack):
                 self.take_over()
             self.collect()
 
-    def judge(self) -> Outcome | None:
+    def judge(self, last_look: Callable[[], None]) -> Outcome | None:
         """None if the spec was amended, so that the work goes back without a verdict."""
         config = self._cleared_to_go()
         if self.claim.state != "in":
             return None
-        claim, outcome = merging.judge(self._project, self.claim, self.title)
+        claim, outcome = merging.judge(self._project, self.claim, self.title, last_look)
         if outcome.data.get("landed"):
             return outcome
         self.save(claim)
@@ -135,10 +143,12 @@ class Turn(ExitStack):
     def _cleared_to_go(self) -> Config:
         """An edit to the real ticket or config is not the worker's to repair. Once approved, it is its to meet."""
         project, board = self._project, self._project.board()
-        board.find(self.id)
+        if self.id not in board.cards:
+            message = f"{self.id}'s file is gone or cannot be read"
+            raise SetAside(Problem("spec.changed", message, f"restore it, or: specproof release {self.id}"))
         claim = claims.as_approved(project, board, self.claim)
         if problems := list(board.obstacles(self.id)) or claims.edited_since(project, board, claim):
-            raise (Stale if all(problem.code == "spec.changed" for problem in problems) else Refusal)(*problems)
+            raise SetAside(*problems)
         config = settings.approved(project, board)
         self.save(claim)
         return config

@@ -12,6 +12,7 @@ from specproof.model.ticket import one_line
 
 _MOST, _LONGEST = 200, 1000
 _LEVEL = re.compile(r"(?i)\W*(hard|soft|scope)(?: deviation)?(?:[\]*)]*\s*[:\u2013\u2014]|\s-\s|[\]*)]+|$)[\s*]*")
+_KINDS = ("hard", "soft", "scope")
 _LEVEL_KEYS = ("kind", "type", "level", "severity", "class", "category")
 
 
@@ -63,7 +64,20 @@ def latest(entries: Iterable[Shared]) -> tuple[Shared, ...]:
 
 
 def deviations(given: Any) -> tuple[Deviation, ...]:
-    return tuple(map(_deviation, _several(given)[:50]))
+    found = (deviation for each in _several(given) for deviation in _ungrouped(each))
+    return tuple(sorted(found, key=lambda deviation: deviation.kind != "scope")[:50])
+
+
+def _ungrouped(given: Any) -> Iterator[Deviation]:
+    """They may also come sorted under their kinds."""
+    kinds = {key: str(key).lower() for key in given if str(key).lower() in _KINDS} if isinstance(given, dict) else {}
+    if not kinds or kinds.keys() | {"files"} < given.keys() | {"files"}:
+        yield _deviation(given)
+        return
+    for key, kind in kinds.items():
+        files = tuple(map(_text, _several(given.get("files"))[:50]))
+        for deviation in map(_deviation, _several(given[key])):
+            yield Deviation(kind, deviation.text, deviation.files or files)
 
 
 def _deviation(given: Any) -> Deviation:
@@ -74,7 +88,7 @@ def _deviation(given: Any) -> Deviation:
     files = tuple(map(_text, _several(rest.pop("files", None))[:50]))
     levels = {key: found[1].lower() for key in _LEVEL_KEYS if (found := _LEVEL.fullmatch(_text(rest.get(key, ""))))}
     text = "; ".join(_text(value) for key, value in rest.items() if key not in levels)[:_LONGEST]
-    return Deviation([*levels.values(), *(key for key in rest if key in ("hard", "scope")), "soft"][0], text, files)
+    return Deviation([*levels.values(), *(kind for kind in reversed(_KINDS) if kind in rest), "soft"][0], text, files)
 
 
 def _shared(said: Mapping[str, Any]) -> Iterator[Shared]:

@@ -45,6 +45,11 @@ class Layout(NamedTuple):
         """A file for each operation that has no commit yet, holding the reason if it is parked."""
         return self.private / "uncommitted"
 
+    @property
+    def tests(self) -> Path:
+        """The scratch files of checks that run in the checkout."""
+        return self.private / "tests"
+
     def lock(self, name: str) -> Path:
         return self.local / "locks" / name
 

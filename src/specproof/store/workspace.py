@@ -21,6 +21,7 @@ from specproof.store.snapshots import LITTER, Snapshots, literal, without_genera
 from specproof.store.trees import BYTE_EXACT, Trees, folders_above
 from specproof.system import files, folders, listing, processes
 
+VERIFICATION_SLOT = 0
 # Costly to rebuild, and each tool checks for itself whether they are current.
 _BUILD_CACHES = ("__pycache__", "node_modules")
 

@@ -103,9 +103,13 @@ def detached(argv: Sequence[str], given: bytes, log: Path) -> subprocess.Popen[b
     return child
 
 
+def has_leftovers(owner: Path) -> bool:
+    return (owner / "running").exists()
+
+
 def end_leftovers(owner: Path) -> None:
     """Ends what was still running for `owner` when one of our own processes was killed."""
-    if (owner / "running").exists():
+    if has_leftovers(owner):
         _end_marked(_marker(owner))
         (owner / "running").unlink(missing_ok=True)
 

@@ -46,7 +46,7 @@ class Toolchain:
 
     def in_checkout(self) -> Place:
         layout = self._layout
-        scratch = layout.private / "tests"
+        scratch = layout.tests
         # No bytecode: we leave nothing behind in the user's folder.
         env = self._environment(0) | {"PYTHONDONTWRITEBYTECODE": "1"}
         if not self.python:

@@ -70,7 +70,8 @@ def _supervise(attempt: Attempt, job: Job) -> Ending:
     except _Ended as ended:
         return Ending(ended.how, usage=watch.pulse.usage)
     except KeyboardInterrupt:
-        return Ending("killed", usage=watch.pulse.usage)
+        # As when the machine shuts down.
+        return Ending("stopped", usage=watch.pulse.usage)
     except (Refusal, OSError) as error:
         return Ending("host error", str(error), watch.pulse.usage)
     except Exception as error:
