@@ -73,6 +73,10 @@ def test_deleted_lines_can_be_cited_and_duplicates_merge():
         f'\ufeffI looked at {{a: 1}}.\r\n```json\r\n{{"Findings": [{ONE},],}}\r\n```\r\nNote that `{{}}` is falsy.',
         f'{{"review": {{"issues": [{ONE}]}}}}',
         f'{{"findings": []}} On reflection: {{"findings": [{ONE}]}} as in {{key: 1}}',
+        f'{{"findings": [{ONE}]}} It now returns {{"issues": []}} or {{"findings": []}}. Return {{"ok": False}}.',
+        f'pay() returns {{"outcome": "declined"}}.\n{{"outcome": "success", "findings": [{ONE}]}}',
+        f'In `fetch(url, {{ method: "POST",` and `data = {{"a": 1,` no token is sent.\n\n{{"findings": [{ONE}]}}',
+        f"It fails on [{{}}]. My findings:\n```json\n[{ONE}]\n```",
         f"[{ONE}]",
         ONE,
     ],
@@ -91,6 +95,14 @@ def test_findings_are_read_out_of_prose(text):
         '{"findings": ["it is broken"]}',
         '{"findings": "several"}',
         '{"error": "overloaded"}',
+        "Serious: it crashes on this input:\n```\n[]\n```",
+        'Serious: total([{"price": null}]) raises.',
+        'Serious: it always returns {"comments": []}.',
+        'Serious: it says {"outcome": "done"} after a failure.',
+        '{"summary": "Critical: eval of user input"}',
+        f'[{ONE}, {{"severity": "cut sh',
+        '{"findings": []} No: {"summary": "a {b}", "findings": [',
+        "{a:" * 10_000,
         '{"outcome": "blocked", "summary": "could not read it", "findings": []}',
         '{"a":' * 100_000,
     ],
@@ -118,17 +130,34 @@ def test_every_finding_needs_a_verdict():
         verdicts([{"id": 1, "verdict": "confirmed"}])
 
 
-def test_only_a_verdict_or_a_clean_review_calls_an_old_finding_mended():
-    for text in ('{"findings": []}', '{"outcome": "done"}'):
-        assert [each.verdict for each in review_answers.rechecks(text, 1)] == ["mended"]
-    for text in ('{"verdicts": []}', '{"summary": "still broken"}', f'{{"findings": [{ONE}]}}'):
+def test_only_a_plain_verdict_ends_a_finding():
+    def verdict(word, words):
+        return review_answers.judgements(json.dumps({"verdicts": [{"id": 1, "verdict": word}]}), 1, words)[0].verdict
+
+    assert [verdict(word, RECHECK) for word in ("**Mended.**", "fixed partially")] == ["mended", "open"]
+    for word, words in (("mended or open", RECHECK), ("no doubt real", SECOND_PASS)):
         with pytest.raises(Malformed):
-            review_answers.rechecks(text, 1)
+            verdict(word, words)
+    for text in (
+        '{"findings": [], "summary": "Finding 1 is still open."}',
+        '{"outcome": "done"}',
+        '{"verdicts": []}',
+        'It still answers {"status": "fixed"}.',
+        f'{{"findings": [{ONE}]}}',
+    ):
+        with pytest.raises(Malformed):
+            review_answers.judgements(text, 1, RECHECK)
+
+
+def test_a_summary_may_be_prose():
+    for text in ('It adds a "summary" field.', "```\nx\n```\nis new", 'It returns {"outcome": "declined"}.'):
+        assert review_answers.summary(text) == text == review_answers.summary(json.dumps({"summary": text}))
 
 
 def test_a_document_is_the_last_object_that_has_its_keys():
     plan = msgspec.defstruct("Plan", [("lane", str, "")])
     assert replies.document('{"lane": "a"} then {"lane": "b, }",} using {} or {"x": 1}', plan).lane == "b, }"
+    assert replies.document('f({ a: "b",\n{"lane": "c"} so return {"ok": False}', plan).lane == "c"
     with pytest.raises(Malformed, match="not valid JSON"):
         replies.document('{"lane": oops, "inner": {"lane": "a"}}', plan)
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from specproof.engine import (
     architecture,
+    commit,
     contracts,
     criteria,
     living,
@@ -74,10 +75,12 @@ def record(project: Project, decision: Decision, by: str, *, verb: str = "approv
             edits=dict(decision.edits),
             records=tuple(replace(record, by=by) for record in decision.records),
             claims=decision.settle(board),
+            # The hold was committed, so other clones need to hear of its end.
+            commit=commit.plan(project, f"chore: dismiss {decision.subject}") if decision.kind == "finding" else None,
             personal=True,
         )
         if operation.records:
-            parents.perform_and_close(project, board, operation)
+            commit.if_granted(project, parents.perform_and_close(project, board, operation))
         for key, value in decision.grants:
             Personal(project.layout).put(key, value)
     return _outcome(project, decision, approved=True)
@@ -110,6 +113,7 @@ def pending(project: Project, board: Board, what: str, options: Options = _PLAIN
         "git": lambda: _git(options.duration or "30m"),
         "config": lambda: _config(project, board),
         "tests": lambda: _outside_tests(project, board),
+        "reviewers": lambda: _reviewers(project, board),
         "architecture": lambda: architecture.pending(project, board),
         "trace": lambda: waivers.of_trace(project, board, options),
     }
@@ -201,6 +205,12 @@ def _config(project: Project, board: Board) -> Decision:
     return Decision(
         "config", "config", "what judges the work", lines, (Policy(settings=config.policy()),) if changes else ()
     )
+
+
+def _reviewers(project: Project, board: Board) -> Decision:
+    from specproof.engine import review_roles
+
+    return review_roles.pending(project, board)
 
 
 def _outside_tests(project: Project, board: Board) -> Decision:

@@ -57,7 +57,10 @@ def if_granted(project: Project, operation: Operation) -> str:
     if not (operation.commit and operation.commit.now):
         return ""
     # The operation knows the source that it left in the checkout.
-    checkout = operation.writes.after if operation.writes else project.snapshots.split(operation.restore_point).source
+    if operation.writes:
+        checkout = operation.writes.after
+    else:
+        checkout = project.snapshots.split(operation.restore_point or project.snapshots.take().whole).source
     made, problems = (
         _commit(project, project.repository, checkout, operation.number) if project.repository else ([], [])
     )

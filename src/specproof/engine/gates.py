@@ -124,7 +124,8 @@ class Inspection:
 
             holds = review_holds.Holds(project, board, bench.checkout.source)
             self.gates["findings"] = review_holds.gate(project, board, holds, bench.checkout, is_required=is_required)
-            self.closed_findings = tuple(holds.known)
+            leaves_work = any(not board.is_shipped(id) for id in board.receipts.keys() - set(self._ids))
+            self.closed_findings = holds.closed_by_a_ship(leaves_work=leaves_work)
 
     def _architecture(self, source: str) -> None:
         project, board = self._project, self._board

@@ -7,10 +7,10 @@ import msgspec
 from msgspec.structs import replace
 
 from specproof import workers
-from specproof.engine import casting, overview, review_fix, review_subject, settings
+from specproof.engine import casting, commit, overview, review_fix, review_subject, settings
 from specproof.engine.project import Project
 from specproof.engine.review_change import Change
-from specproof.engine.review_holds import FIX, Hold, Holds
+from specproof.engine.review_holds import Hold, Holds
 from specproof.engine.review_panel import Brief, Panel
 from specproof.engine.review_subject import Subject
 from specproof.model.agent import Agent
@@ -97,7 +97,7 @@ class _Reading:
         self._change = Change(project, subject.old, subject.new)
         self._change.refuse_if_too_large()
         plan = review_subject.plan(project, self._board, subject, list(self._change.files))
-        self._panel = Panel(project, brief, subject, self._change, plan)
+        self._panel = Panel(project, self._board, brief, subject, self._change, plan)
         self._is_recorded = project.is_set_up and not subject.is_foreign
 
     def preview(self) -> Outcome:
@@ -110,15 +110,17 @@ class _Reading:
         findings = panel.findings()
         if self._is_recorded:
             holds, views, mended = self._record(findings)
-            problems = [hold.problem() for hold in holds.open]
+            fix = self._brief.command.removesuffix(" --fix") + " --fix"
+            problems = []
+            for hold in sorted(holds.open, key=lambda hold: not self._is_own(holds, hold)):
+                problems.append(hold.problem()._replace(next=fix) if self._is_own(holds, hold) else hold.problem())
+            review_fix.drop_needless(self._project, holds)
             self._warn_of_edits()
         else:
             views, mended = [self._view(finding) for finding in sorted(findings, key=lambda each: each.rank)], []
             step = f"mend it, then: {self._brief.command}"
             grave = (finding for finding in findings if finding.is_grave)
             problems = [Problem("review.finding", f"{f.spot.file}:{f.spot.line}: {f.title}", step) for f in grave]
-        fix = self._brief.command.removesuffix(" --fix") + " --fix"
-        problems = [p._replace(next=fix) if p.next in (FIX, "specproof review") else p for p in problems]
         problems = [*self._failures(), *bounded(problems, 20)]
         data = self._data(views) | {"mended": mended}
         return Outcome(data, problems[0].next if problems else self._onward(), problems)
@@ -133,6 +135,7 @@ class _Reading:
         record = CodeReview(
             source=subject.new,
             title=subject.title,
+            subject=subject.ticket,
             worker=self._brief.agent.name,
             read={} if panel.failures else {path: change.step_of(path) for path in change.files},
             findings=tuple(finding for finding in findings if finding.verdict != DISMISSED),
@@ -144,19 +147,31 @@ class _Reading:
         if record.is_news_after(earlier.reviews):
             with project.changing():
                 project.trees.keep(subject.new)
-                project.perform(
-                    Operation(kind="codereview", summary=f"review {subject.title}"[:200], records=(record,))
-                )
+                summary = f"review {subject.title}"[:200]
+                moves_a_hold = mended or any(f.is_grave and f.id not in record.inherited for f in record.findings)
+                plan = commit.plan(project, f"chore: {summary}") if moves_a_hold else None
+                operation = Operation(kind="codereview", summary=summary, records=(record,), commit=plan)
+                commit.if_granted(project, project.perform(operation))
         holds = Holds(project, project.board(), subject.new)
         remarks = {
             id: why for review in holds.reviews if review.source == subject.new for id, why in review.upheld.items()
         }
-        views = {hold.finding.id: _held(holds, hold, remarks.get(hold.finding.id, "")) for hold in holds.open}
+        views = {
+            hold.finding.id: _held(holds, hold, remarks.get(hold.finding.id, "")) | {"own": self._is_own(holds, hold)}
+            for hold in holds.open
+        }
         for finding in sorted(findings, key=lambda each: (each.id in holds.dismissals, each.rank)):
             if dismissal := holds.dismissals.get(finding.id):
                 finding = replace(finding, verdict=DISMISSED, reason=f"{dismissal.by}: {dismissal.reason}")
             views.setdefault(finding.id, self._view(finding))
         return holds, list(views.values()), [{"id": id, "title": earlier.known[id].finding.title} for id in mended]
+
+    def _is_own(self, holds: Holds, hold: Hold) -> bool:
+        """A ticket answers for what its own reviews found, and for what others found on its lines."""
+        id, file = self._subject.ticket, self._change.files.get(hold.file)
+        found = (finding.id for review in holds.reviews if review.subject == id for finding in review.findings)
+        is_on_its_line = file and not file.nearest(hold.line, deleted=hold.finding.spot.deleted)[0]
+        return bool(not id or is_on_its_line or hold.finding.id in found)
 
     def _as_recorded(self, finding: Finding, standing: list[Hold]) -> Finding:
         """On the line of an open or a dismissed finding, it is that one again."""
@@ -235,4 +250,5 @@ def _view(finding: Finding, file: str, line: int, code: str) -> Data:
         "reason": finding.reason,
         "lenses": list(filter(None, finding.lenses)),
         "holds": False,
+        "own": True,
     }

@@ -1,5 +1,6 @@
 """The difference between two trees as reviewers may see it, and the folder that they get."""
 
+import os
 import re
 from collections import Counter
 from functools import cached_property
@@ -81,6 +82,15 @@ class Change:
         return trees.edit(self._new, edits)
 
     @cached_property
+    def _ignored(self) -> set[str]:
+        """A file leaves the source when it is ignored, which looks like a deletion of all its lines."""
+        root, snapshots = self._project.layout.root, self._project.snapshots
+        gone = [path for path, (_, after) in self.entries.items() if not after]
+        on_disk = {path for path in gone if os.path.isfile(root / path)}
+        unlisted = on_disk.difference(snapshots.listed() if on_disk else ())
+        return unlisted.union(snapshots.ignored_now(gone) if gone else ())
+
+    @cached_property
     def _withheld(self) -> dict[str, str]:
         return {path: why for path in self.entries if (why := self._obstacle(path))}
 
@@ -102,6 +112,8 @@ class Change:
         sides = [entry for entry in self.entries[path] if entry]
         if self._is_private(path):
             return "may hold secrets" if holds_secrets(path) else "closed to agents"
+        if path in self._ignored:
+            return "ignored now"
         if detect.is_lock_file(path):
             return "a lock file"
         if sides[-1].mode == LINK:

@@ -1,26 +1,29 @@
 """Which findings hold the ship. It is computed from the records and the code, so a hold returns if its code does."""
 
 import posixpath
+import re
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 from specproof.engine import review_subject
-from specproof.engine.decision import Decision
 from specproof.engine.project import Project
 from specproof.engine.review_change import Change
 from specproof.model import review_diff
 from specproof.model.board import Board
 from specproof.model.gate import Gate
-from specproof.model.problems import Problem, bounded, count, listing, refuse
+from specproof.model.problems import Problem, bounded, count, listing
 from specproof.model.records import CodeReview, Dismissal, Ship
 from specproof.model.review_findings import Finding
 from specproof.model.review_spots import Spot
+from specproof.model.test_files import is_test_module
 from specproof.store.objects import EMPTY
 from specproof.store.snapshots import Snapshot
 
 FIX = "specproof review --fix"
 # A shorter line that turns up in another file may well be a coincidence.
 _TELLING_LINE = 16
+_NEARBY = 5
 
 
 class Hold(NamedTuple):
@@ -38,7 +41,9 @@ class Hold(NamedTuple):
         step = FIX if self.is_unchanged else "specproof review"
         other_way = f'If it is wrong, a person runs: specproof approve {finding.id} --waive "REASON"'
         changed = "Its code has changed, and no review has found it mended.\n" * (not self.is_unchanged)
-        return Problem("review.finding", f"{self.file}:{self.line}: {finding.title}", step, changed + other_way)
+        moved = f"It was found in {finding.spot.file}, and seems to have moved.\n" * (self.file != finding.spot.file)
+        detail = moved + changed + other_way
+        return Problem("review.finding", f"{self.file}:{self.line}: {finding.title}", step, detail)
 
 
 class Holds:
@@ -52,6 +57,7 @@ class Holds:
         self.known: dict[str, Hold] = {}
         """Every confirmed serious finding that no ship has closed."""
         self._mends: dict[str, Spot | None] = {}
+        self._outlived_a_ship: set[str] = set()
         self._replay(board)
         self.open = [hold for hold in self.known.values() if not self._has_ended(hold)]
 
@@ -63,6 +69,12 @@ class Holds:
         seen = {id for review in self.reviews if review.source == self._source for id in review.upheld}
         return [hold for hold in self.open if hold.found_in != self._source and hold.finding.id not in seen]
 
+    def closed_by_a_ship(self, *, leaves_work: bool) -> tuple[str, ...]:
+        """Code that is only absent may come back with its branch, and work that stays unshipped may be the mend."""
+        mended = (hold for hold in self.known.values() if self._is_mended(hold) and not leaves_work)
+        for_good = {hold.finding.id for hold in mended if not self._is_as_before(hold.finding.spot)}
+        return tuple(id for id in self.known if id in self.dismissals or id in for_good)
+
     def _replay(self, board: Board) -> None:
         found: dict[str, tuple[Finding, str]] = {}
         for fact in board.facts:
@@ -73,15 +85,19 @@ class Holds:
                     if finding.id not in found or finding.id in self._mends:
                         found[finding.id] = finding, review.source
                         self._mends.pop(finding.id, None)
+                    self._outlived_a_ship.discard(finding.id)
             elif fact.kind == "ship" and found:
                 closed = self._project.record(fact, Ship).closed_findings
                 found = {id: pair for id, pair in found.items() if id not in closed}
+                self._outlived_a_ship = set(found)
         self.known = {id: self._located(*pair) for id, pair in found.items()}
 
     def _located(self, finding: Finding, found_in: str) -> Hold:
         spot, text = finding.spot, self.text(finding.spot.file)
         is_in_place = spot.deleted or spot.is_added_in(text) or spot.passage.starts_in(text)
         file = spot.file if is_in_place else self._moved_to(spot, found_in)
+        if file == spot.file and not is_in_place and self._may_be_rewritten(finding, found_in):
+            file = self._rewritten_in(spot, found_in)
         line = spot.line if spot.deleted else spot.line_in(self.text(file)) or spot.line
         return Hold(finding, found_in, file, line, bool(spot.passage.starts_in(self.text(file))))
 
@@ -97,6 +113,28 @@ class Holds:
                 return path
         return spot.file
 
+    def _may_be_rewritten(self, finding: Finding, found_in: str) -> bool:
+        is_settled = self._was_rejected(finding) or finding.id in self._outlived_a_ship
+        return not is_settled and self._is_as_before(finding.spot) and self._project.trees.objects.has(found_in)
+
+    def _rewritten_in(self, spot: Spot, found_in: str) -> str:
+        """Where code that was both moved and edited may have gone. A wrong guess costs one more review."""
+        then, now = self._text(found_in, spot.file), self.text(spot.file)
+        line = _words(then[spot.line - 1 : spot.line])
+        passage = _words(set(then[max(spot.line - _NEARBY - 1, 0) : spot.line + _NEARBY]).difference(now))
+        likeness = {spot.file: 0.0}
+        for path, (before, after) in self._project.trees.changes(found_in, self._source).items():
+            is_alike = posixpath.splitext(path)[1] == posixpath.splitext(spot.file)[1]
+            if after and is_alike and path not in (spot.file, spot.origin):
+                fresh = set(self.text(path)).difference(self._text(found_in, path))
+                share = max([_share(passage, _words(fresh)), *(_share(line, _words([each])) for each in fresh)])
+                may_be_renamed = not (now or before) and is_test_module(path) == is_test_module(spot.file)
+                likeness[path] = share * (share >= 0.5 or may_be_renamed)
+        return max(likeness, key=likeness.__getitem__)
+
+    def _was_rejected(self, finding: Finding) -> bool:
+        return bool(finding.receipts) and self._revoked.issuperset(finding.receipts)
+
     def _has_ended(self, hold: Hold) -> bool:
         return hold.finding.id in self.dismissals or self._is_mended(hold) or self._is_taken_out(hold)
 
@@ -106,10 +144,9 @@ class Holds:
         return hold.finding.id in self._mends and not hold.is_unchanged
 
     def _is_taken_out(self, hold: Hold) -> bool:
-        spot, receipts = hold.finding.spot, hold.finding.receipts
+        spot, was_rejected = hold.finding.spot, self._was_rejected(hold.finding)
         if hold.file not in (spot.file, spot.origin) or (not spot.deleted and spot.is_added_in(self.text(hold.file))):
             return False
-        was_rejected = bool(receipts) and self._revoked.issuperset(receipts)
         return self._is_as_before(spot) or (was_rejected and not (spot.deleted and hold.is_unchanged))
 
     def _is_as_before(self, spot: Spot) -> bool:
@@ -128,15 +165,12 @@ def gate(project: Project, board: Board, holds: Holds, checkout: Snapshot, *, is
     return Gate(problems, f"{count(len(holds.open), 'serious finding')} open" if holds.open else "none open")
 
 
-def dismissal(project: Project, board: Board, id: str, reason: str) -> Decision:
-    holds = Holds(project, board, project.snapshots.take().source)
-    if not (named := [hold for known, hold in holds.known.items() if known.startswith(id)]) or len(named) > 1:
-        raise refuse("review.unknown", f"{id} does not name one finding that holds the ship", "specproof check")
-    [hold] = named
-    finding = hold.finding
-    lines = [f"{hold.file}:{hold.line}", *filter(None, [finding.why, finding.reason]), f"dismissed: {reason}"]
-    made = (Dismissal(finding=finding.id, reason=reason),) if hold in holds.open else ()
-    return Decision("finding", finding.id, finding.title, lines if made else [], made)
+def _words(lines: Iterable[str]) -> set[str]:
+    return {word for line in lines for word in re.findall(r"\w+", line)}
+
+
+def _share(these: set[str], among: set[str]) -> float:
+    return len(these & among) / (len(these) or 1)
 
 
 def _unreviewed(project: Project, board: Board, holds: Holds, checkout: Snapshot) -> list[str]:

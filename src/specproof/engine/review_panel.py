@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from specproof.engine import consult
+from specproof.engine import consult, review_roles
 from specproof.engine.consult import Question
 from specproof.engine.project import Project
 from specproof.engine.review_change import MOST_FILES, Change
@@ -18,13 +18,13 @@ from specproof.engine.review_holds import Hold, Holds
 from specproof.engine.review_subject import Subject
 from specproof.model import review_answers, review_diff, review_findings
 from specproof.model.agent import Agent
+from specproof.model.board import Board
 from specproof.model.config import Config
 from specproof.model.problems import Data, Problem, count, listing
-from specproof.model.review_answers import MENDED, SECOND_PASS, SERIOUS, Judgement, Remark
+from specproof.model.review_answers import MENDED, RECHECK, SECOND_PASS, SERIOUS, Judgement, Remark
 from specproof.model.review_findings import Finding, Unfounded
 from specproof.model.review_spots import Spot
 from specproof.model.usage import Usage
-from specproof.store import roles
 from specproof.system import shipped
 
 T = TypeVar("T")
@@ -57,9 +57,13 @@ _NO_LENS = Lens("reviewer", "")
 
 
 class Panel:
-    def __init__(self, project: Project, brief: Brief, subject: Subject, change: Change, plan: str) -> None:
+    def __init__(
+        self, project: Project, board: Board, brief: Brief, subject: Subject, change: Change, plan: str
+    ) -> None:
         self._project, self._brief, self._subject, self._change = project, brief, subject, change
         self._plan = plan
+        self._roles = review_roles.in_force(project, board, subject)
+        self._rules = review_roles.rules(project, brief.config, subject)
         self.depth = review_diff.depth_of(change.size)
         known = msgspec.convert(tomllib.loads(shipped.text("review/lenses.toml")), _Lenses)
         names = [*known.sets["planned" if plan else "unplanned"], *known.sets.get(self.depth, ())]
@@ -109,7 +113,7 @@ class Panel:
             self._question(
                 "recheck",
                 "recheck",
-                partial(review_answers.rechecks, total=len(group)),
+                partial(review_answers.judgements, total=len(group), words=RECHECK),
                 "\n\n".join(self._old_findings(holds, group, since[group[0].found_in])),
             )
             for group in groups
@@ -167,7 +171,7 @@ class Panel:
     def _material(self, last: str) -> str:
         description = self._subject.description
         sections = {
-            "What this project's reviewers look for": self._brief.config.rules.review,
+            "What this project's reviewers look for": self._rules,
             "The plan": self._plan,
             "What its author says": description and review_diff.fenced(description.splitlines()),
             "A summary of the whole change": self.summary,
@@ -205,8 +209,7 @@ class Panel:
         self, name: str, prompt: str, read: Callable[[str], T], material: str, lens: Lens = _NO_LENS
     ) -> Question[T]:
         text = Template(shipped.text(f"review/{prompt}.md")).substitute(asks=lens.asks, material=material)
-        role = roles.named(self._project.layout, lens.role)
-        return Question(f"review-{name}".rstrip("-"), role, text, self._folder, read)
+        return Question(f"review-{name}".rstrip("-"), self._roles[lens.role], text, self._folder, read)
 
     @cached_property
     def _folder(self) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from specproof.engine import old_code
 from specproof.engine.base import Base
 from specproof.engine.project import Project
+from specproof.model import review_mending
 from specproof.model.board import Board
 from specproof.model.card import Fact
 from specproof.model.claim import Origin
@@ -26,6 +27,7 @@ class Subject(NamedTuple):
     """Those whose work is in it."""
     description: str = ""
     is_foreign: bool = False
+    base: Base | None = None
 
 
 def unshipped(project: Project, board: Board, checkout: Snapshot) -> Subject:
@@ -54,8 +56,7 @@ def unshipped(project: Project, board: Board, checkout: Snapshot) -> Subject:
 
 def of_ticket(project: Project, board: Board, id: str, checkout: Snapshot) -> Subject:
     """The checkout with and without that work, so that findings name the lines as they are now."""
-    mendings = [fact.ticket for fact in board.facts if fact.kind == "mending" and fact.about == id]
-    ids, old = [*board.family(id), *mendings], checkout.source
+    ids, old = review_mending.members(board, id), checkout.source
     started = [each for each in board.started_in(project.layout.checkout) if each in ids]
     if started and (claim := claims.load(project.layout, started[0])):
         old = old_code.moved_forward(project, claim.origin, checkout)
@@ -71,7 +72,7 @@ def since_base(project: Project, board: Board, name: str, checkout: Snapshot) ->
     base = Base(project, name, checkout)
     ids = [id for id, facts in board.landings.items() if records.file_of(facts[-1].id) not in base.records]
     ids += board.started_in(project.layout.checkout)
-    return Subject(f"the change since {name}", base.source, checkout.source, tickets=ids)
+    return Subject(f"the change since {name}", base.source, checkout.source, tickets=ids, base=base)
 
 
 def receipts_of(project: Project, board: Board, ids: Sequence[str]) -> list[Receipt]:

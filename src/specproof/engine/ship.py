@@ -18,7 +18,7 @@ from specproof.engine import (
 from specproof.engine.bench import Bench
 from specproof.engine.gates import Inspection
 from specproof.engine.project import Project
-from specproof.model import regression, ticket_text
+from specproof.model import regression, review_mending, ticket_text
 from specproof.model.board import Board
 from specproof.model.card import CLOSED, LANDED, criterion_name
 from specproof.model.digest import digest
@@ -54,14 +54,14 @@ def check(project: Project, *, trust_evidence: bool = True, strength_seconds: fl
 
 
 def ship(project: Project, name: str = "", *, tag: str = "", push: bool = False, pr: bool = False) -> Outcome:
-    """Ships one ticket with its children, or all that has landed. With nothing new, it still tags and pushes."""
+    """Ships one ticket with its children and mends, or all that has landed. With nothing new, it still publishes."""
     project.refuse_workers()
     wish = publish.permitted(project, publish.Wish(tag, push, pr))
     with project.verifying():
         parents.close_completed(project)
         board = project.board()
         named = board.find(name).id if name else ""
-        family = set(board.family(named)) if named else board.cards.keys()
+        family = set(review_mending.members(board, named)) if named else board.cards.keys()
         ids = [id for id in overview.unshipped(board) if id in family]
         inspection = Inspection(project, board, ids, is_published=any(wish))
         # An unreadable record may be a review or a revocation. An unreadable ticket matters once it has landed.
@@ -132,7 +132,8 @@ def _not_ready(board: Board, named: str) -> list[Problem]:
 
 def _record(project: Project, board: Board, ids: list[str], inspection: Inspection, tests: suite.Tests) -> Data:
     source, shipping = tests.bench.checkout.source, set(ids)
-    tops = [id for id in ids if board.cards[id].parent not in shipping]
+    mends = {fact.ticket for fact in board.facts if fact.kind == "mending" and fact.about in shipping}
+    tops = [id for id in ids if board.cards[id].parent not in shipping and id not in mends]
     title = board.cards[tops[0]].title if len(tops) == 1 else count(len(tops or inspection.untraced), "change")
     plan = commit.plan(project, f"chore: ship {title}")
     measured = joined(list(inspection.gates.values()))

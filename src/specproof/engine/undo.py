@@ -5,13 +5,14 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from specproof.engine import approve, commit, contracts, overview, people, uncommitted
+from specproof.engine import approve, claims, commit, contracts, overview, people, uncommitted
 from specproof.engine.project import Project
+from specproof.model import review_mending
 from specproof.model.board import Board
 from specproof.model.card import ADOPTED, Fact
 from specproof.model.operation import ClaimEdit, Edit, Operation, SourceChange
 from specproof.model.problems import Outcome, listing, refuse
-from specproof.model.records import Receipt, Revocation
+from specproof.model.records import Drop, Receipt, Revocation
 from specproof.model.scope import clean_path, matches_any
 from specproof.store import records
 from specproof.store.layout import RECORDS
@@ -83,14 +84,20 @@ def reject(project: Project, name: str, reason: str = "", *, keep_code: bool = F
         if keep_code:
             people.require_person(project, f"specproof reject {id} --keep-code")
         receipts = _rejected(board, id)
+        mends = [] if keep_code else _mends_since(board, id, min(fact.at for fact in receipts))
+        receipts += [fact for mend in mends for fact in board.landings.get(mend, ())]
         is_persons = any(f.id in board.shipped or project.record(f, Receipt).worker == ADOPTED for f in receipts)
         if is_persons:
             people.require_person(project, f"specproof reject {id}")
         reversal = Operation(
             kind="reject",
             summary=f"reject {id}: {board.cards[id].title}",
-            tickets=(id,),
-            records=(Revocation(ticket=id, revokes=tuple(fact.id for fact in receipts), reason=reason),),
+            tickets=(id, *mends),
+            records=(
+                Revocation(ticket=id, revokes=tuple(fact.id for fact in receipts), reason=reason),
+                *(Drop(ticket=mend, reason=f"{id} was rejected") for mend in mends),
+            ),
+            claims={each: edit for mend in mends for each, edit in claims.end_claim(project, board, mend).items()},
             personal=keep_code or is_persons,
         )
         outcome = _take_back(project, reversal, [] if keep_code else _landings(project, id, receipts))
@@ -141,6 +148,12 @@ def _rejected(board: Board, id: str) -> list[Fact]:
     if id not in board.children:
         return receipts[-1:]
     return [fact for fact in receipts if fact.id not in board.shipped] or receipts
+
+
+def _mends_since(board: Board, id: str, since: str) -> list[str]:
+    """What mends a change has no meaning without it."""
+    later = {fact.ticket for fact in board.facts if fact.kind == "mending" and fact.at > since}
+    return [mend for mend in review_mending.mendings(board, id) if mend in later and board.status[mend] != "dropped"]
 
 
 def _landings(project: Project, id: str, receipts: Sequence[Fact]) -> list[Operation]:

@@ -2,14 +2,15 @@
 
 from msgspec.structs import replace
 
-from specproof.engine import checks, living, parents, settings, tickets, trace
+from specproof.engine import checks, claims, living, parents, settings, tickets, trace
 from specproof.engine.decision import Decision, Options
 from specproof.engine.project import Project
+from specproof.model import review_mending
 from specproof.model.board import Board
 from specproof.model.card import Card
 from specproof.model.operation import Edit
 from specproof.model.problems import refuse
-from specproof.model.records import Approval, Waiver
+from specproof.model.records import Approval, Dismissal, Drop, Waiver
 from specproof.model.terms import criteria_of
 from specproof.model.ticket import Criterion, one_line
 from specproof.store import records
@@ -75,9 +76,28 @@ def of_trace(project: Project, board: Board, options: Options) -> Decision:
 
 def of_finding(project: Project, board: Board, id: str, typed_reason: str | None) -> Decision:
     """It leaves no debt: the person says that there is nothing to mend."""
-    from specproof.engine import review_holds
+    from specproof.engine.review_holds import Holds
 
-    return review_holds.dismissal(project, board, id, _reason(typed_reason, id))
+    reason, holds = _reason(typed_reason, id), Holds(project, board, project.snapshots.take().source)
+    if len(named := [hold for known, hold in holds.known.items() if known.startswith(id)]) != 1:
+        raise refuse("review.unknown", f"{id} does not name one finding that holds the ship", "specproof check")
+    [hold] = named
+    finding = hold.finding
+    if hold not in holds.open:
+        return Decision("finding", finding.id, finding.title, [], ())
+    # If one names other findings too, `review --fix` files a ticket for those alone.
+    idle = [each for each, findings in review_mending.idle(board).items() if finding.id in findings]
+    lines = [f"{hold.file}:{hold.line}", *filter(None, [finding.why, finding.reason]), f"dismissed: {reason}"]
+    lines += [f"{each}, which was to mend it, is dropped" for each in idle]
+    drops = (Drop(ticket=each, reason=f"{finding.id} was dismissed") for each in idle)
+    return Decision(
+        "finding",
+        finding.id,
+        finding.title,
+        lines,
+        (Dismissal(finding=finding.id, reason=reason), *drops),
+        settle=lambda now: {id: edit for each in idle for id, edit in claims.end_claim(project, now, each).items()},
+    )
 
 
 def _reason(typed: str | None, what: str) -> str:

@@ -224,7 +224,7 @@ class Ship(Record, frozen=True, kw_only=True):
     bundle_bytes: dict[str, int] = {}
     """The old errors that remained, and each bundle's size, by setting."""
     closed_findings: tuple[str, ...] = ()
-    """They had ended by then, so no later edit to their code brings them back."""
+    """They were mended or dismissed by then, so no later edit to their code brings them back."""
 
     def apply_to(self, roster: Roster) -> None:
         self.roster.apply(roster)
@@ -238,6 +238,8 @@ class CodeReview(Record, frozen=True, kw_only=True):
 
     source: str
     title: str = ""
+    subject: str = ""
+    """The ticket that was under review, if it was one."""
     worker: str = ""
     read: dict[str, tuple[str, str]] = {}
     """Each file's content before and after the change. Empty if a reviewer failed."""
@@ -251,7 +253,8 @@ class CodeReview(Record, frozen=True, kw_only=True):
     usage: Usage = Usage()
 
     def is_news_after(self, earlier: Sequence["CodeReview"]) -> bool:
-        is_repeat = any((e.source, e.read, e.findings) == (self.source, self.read, self.findings) for e in earlier[-1:])
+        said = (self.source, self.subject, self.read, self.findings)
+        is_repeat = any((e.source, e.subject, e.read, e.findings) == said for e in earlier[-1:])
         return bool(self.mended or self.upheld or ((self.read or self.findings) and not is_repeat))
 
     def fact(self) -> Fact:
@@ -272,10 +275,17 @@ class Mending(Record, frozen=True, kw_only=True):
     """Its ticket was filed to mend a review's findings."""
 
     subject: str = ""
-    """The ticket that was under review, if it was one."""
+    """The ticket that they are about, if it is one."""
+    findings: tuple[str, ...] = ()
 
     def fact(self) -> Fact:
-        return super().fact()._replace(about=self.subject)
+        return super().fact()._replace(about=self.subject, refs=self.findings)
+
+
+class Reviewers(Record, frozen=True, kw_only=True):
+    """A person approved the project's own roles for reviewers."""
+
+    files: dict[str, str] = {}
 
 
 AnyRecord = (
@@ -296,4 +306,5 @@ AnyRecord = (
     | CodeReview
     | Dismissal
     | Mending
+    | Reviewers
 )

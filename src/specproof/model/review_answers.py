@@ -1,7 +1,7 @@
 """Reading what reviewers answer. They are sloppy, and an answer that cannot be read must never pass for a clean one."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from specproof.model import replies
@@ -14,17 +14,19 @@ MENDED, OPEN = "mended", "open"
 SECOND_PASS = {
     CONFIRMED: r"confirm|valid\b|true|real\b|yes|verified",
     LIKELY: r"likely|probabl|plausibl|possibl|unsure|uncertain|unclear|unconfirmed|maybe",
-    DISMISSED: r"dismiss|reject|refut|invalid|false|no\b|not (a|an|real|valid)\b|unlikely",
+    DISMISSED: r"(dismiss\w*|reject\w*|refut\w*|invalid|unlikely|false( positive| alarm)?|no)( as .*)?$"
+    r"|not (a|an|real|valid)\b",
 }
 RECHECK = {
-    MENDED: r"(mended|fixed|resolved|addressed)\b",
-    OPEN: r"open|still|not\b|un(mended|fixed|resolved)|partial|partly|confirm|remain|present",
+    MENDED: r"(mended|fixed|resolved|addressed)$",
+    OPEN: r"open|still|not\b|un(mended|fixed|resolved)|.*part(ial|ly|$)|confirm|remain|present",
 }
 _SERIOUS = re.compile(r"(very )?(serious|critical|high|major|block|severe|error|important|fatal|must|p[01]\b)")
 _MINOR = re.compile(r"minor|low|nit|medium|moderate|info|warn|suggest|trivial|style|non|not\b|p[2-9]\b")
 _FINDINGS, _VERDICTS = ("findings", "issues", "problems", "comments"), ("verdicts", "findings", "results")
 _FILE = ("file", "path", "filepath", "filename", "location")
 _VERDICT = ("verdict", "status", "state")
+_FINISHED = re.compile(r"(done|ok|success|complete|clean)|$")
 _RESULT_KEYS = {"outcome", "summary", "proves", "changedtests", "contractrequests", "deviations", "notes"}
 
 
@@ -54,13 +56,12 @@ class Judgement(NamedTuple):
 
 def remarks(text: str) -> list[Remark]:
     """Raises Malformed."""
-    found = _values(text)
-    listed = _listed(found, _FINDINGS, _FILE)
-    if listed is None:
-        last = found[-1]
-        if not (last.keys() <= _RESULT_KEYS and (last or text.strip("\ufeff \t\r\n`json") == "{}")):
-            raise Malformed(1, "it has no list named `findings`")
+    whole = replies.whole(text)
+    if isinstance(whole, dict) and (not whole or "outcome" in _fields(whole).keys() <= _RESULT_KEYS):
+        _refuse_if_given_up(_fields(whole))
         return []
+    if (listed := _listed(text, _FINDINGS, "severity", _FILE)) is None:
+        raise Malformed(1, "it has no list named `findings`")
     if not isinstance(listed, list) or (listed and not any(isinstance(each, dict) for each in listed)):
         raise Malformed(1, "`findings` must be a list of objects")
     return [_remark(_fields(each) if isinstance(each, dict) else {"title": each}) for each in listed]
@@ -68,7 +69,7 @@ def remarks(text: str) -> list[Remark]:
 
 def judgements(text: str, total: int, words: Mapping[str, str]) -> list[Judgement]:
     """One for each of the findings, which are numbered from 1. Raises Malformed."""
-    listed = _listed(_values(text), _VERDICTS, _VERDICT)
+    listed = _listed(text, _VERDICTS, "verdict", _VERDICT)
     if isinstance(listed, dict):
         listed = [{"id": id, **(said if isinstance(said, dict) else {"verdict": said})} for id, said in listed.items()]
     entries = [_fields(each) for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
@@ -84,44 +85,60 @@ def judgements(text: str, total: int, words: Mapping[str, str]) -> list[Judgemen
     return [found[number] for number in range(1, total + 1)]
 
 
-def rechecks(text: str, total: int) -> list[Judgement]:
-    """A program that knows only findings says with a clean review that none of those it was shown remains."""
-    *earlier, last = _values(text)
-    keys = set(last) if isinstance(last, dict) and not earlier else set()
-    if keys & {"outcome", "findings"} and keys <= {*_RESULT_KEYS, "findings"} and not remarks(text):
-        return [Judgement(MENDED, "", "", Citation())] * total
-    return judgements(text, total, RECHECK)
-
-
 def summary(text: str) -> str:
     """Prose will do, since nothing is decided by it."""
     if not text.strip():
         raise Malformed(1, "it is empty")
-    if text.lstrip("\ufeff \t\r\n").startswith(("{", "```")) or '"summary"' in text:
-        text = next((_text(each, "summary") for each in reversed(_values(text)) if isinstance(each, dict)), "")
+    try:
+        objects = [_fields(each) for each in replies.values(text, ["summary"]) if isinstance(each, dict)]
+    except Malformed:
+        if text.lstrip("\ufeff \t\r\n").startswith("{"):
+            raise
+        objects = []
+    if answers := [each for each in objects if "summary" in each or replies.whole(text) is not None]:
+        _refuse_if_given_up(answers[-1])
+        text = _text(answers[-1], "summary")
     return "\n".join(map(one_line, text.strip()[:4000].splitlines()))
 
 
-def _values(text: str) -> list[Any]:
-    found = [_fields(value) if isinstance(value, dict) else value for value in replies.values(text)]
-    for value in found:
-        if isinstance(value, dict) and _word(_text(value, "outcome")) not in ("", "done"):
-            raise Malformed(
-                1, f"the reviewer gave up: {one_line(_text(value, 'summary')[:300]) or 'it gave no reason'}"
-            )
-    return found
+def _refuse_if_given_up(answer: dict[str, Any]) -> None:
+    if not _FINISHED.match(_word(_text(answer, "outcome"))):
+        raise Malformed(1, f"the reviewer gave up: {one_line(_text(answer, 'summary')[:300]) or 'it gave no reason'}")
 
 
-def _listed(found: list[Any], names: Collection[str], signs: Collection[str]) -> Any:
-    """The list under one of `names`, a bare list, or bare entries, which have a key among `signs`. Else None."""
-    objects = [value for value in found if isinstance(value, dict)]
-    wrapped = [_fields(inner) for value in objects for inner in value.values() if isinstance(inner, dict)]
-    for value in reversed([*wrapped, *objects]):
-        if named := [value[name] or [] for name in names if name in value]:
-            return next(filter(None, named), [])
-    if lists := [value for value in found if isinstance(value, list)]:
-        return lists[-1]
-    return [value for value in objects if not value.keys().isdisjoint(signs)] or None
+def _listed(text: str, names: Sequence[str], sign: str, weak_signs: Sequence[str]) -> Any:
+    """The list under the first of `names`. Else None.
+
+    A list under another name, a bare list or bare entries may be code that the prose quotes. They count only if they
+    are all of the text, or each entry has the key `sign`.
+    """
+    whole = replies.whole(text)
+    found = [whole] if isinstance(whole, list | dict) else replies.values(text, [*names, sign])
+    objects = [_fields(value) for value in found if isinstance(value, dict)]
+    if objects and _word(_text(objects[-1], "outcome")) in ("blocked", "question"):
+        _refuse_if_given_up(objects[-1])
+    asked, others = [], [value for value in found if isinstance(value, list)]
+    for outer in objects:
+        for value in (*(_fields(inner) for inner in outer.values() if isinstance(inner, dict)), outer):
+            if named := [value[name] or [] for name in names if name in value]:
+                listed = next(filter(None, named), [])
+                if names[0] in value or whole is not None:
+                    asked.append((outer, listed))
+                else:
+                    others.append(listed)
+    if asked:
+        # An empty list does not take back a full one: it may be a quote, and the second pass weeds out drafts.
+        answer, listed = ([pair for pair in asked if pair[1]] or asked)[-1]
+        _refuse_if_given_up(answer)
+        return listed
+    if whole is not None:
+        return whole if isinstance(whole, list) else [each for each in objects if each.keys() & weak_signs] or None
+    signed = (each for each in reversed(others) if isinstance(each, list) and each and _all_have(each, sign))
+    return next(signed, [each for each in objects if sign in each] or None)
+
+
+def _all_have(entries: list[Any], key: str) -> bool:
+    return all(isinstance(each, dict) and key in _fields(each) for each in entries)
 
 
 def _remark(entry: dict[str, Any]) -> Remark:
