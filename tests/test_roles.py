@@ -10,6 +10,7 @@ from specproof.model.agent import tier_for
 from specproof.model.digest import digest
 from specproof.model.problems import Malformed
 from specproof.model.role import Role
+from specproof.store import roles as role_files
 from specproof.system import shipped
 
 DBA = Role("dba", "Mind the locks.\nAlways.", "checks: SQL", ("read", "shell"), "fast", "high", ("sql", "locks"))
@@ -53,9 +54,12 @@ def test_a_persona_reads_the_same_however_it_is_saved(keys, saved):
     ("line", "said"),
     [
         ("tool: read", "use `tools`"),
-        ("disallowedTools: Write", "would be ignored"),
-        ("tools: [read, Bash(git:*)]", "no tool"),
-        ("tools: {write: false}", "a list"),
+        ("disalowedTools: Write", "use `disallowedtools`"),
+        ("tools: [read, saw]", "no tool"),
+        ("tools: {write: perhaps}", "allow or deny"),
+        ("tools: [[read]]", "a list"),
+        ("readonly: mostly", "true or false"),
+        ("mode: fast", "use `model`"),
         ("thinking: lots", "low, medium, high"),
         ("model: --yolo", "model's name"),
         ("change: maybe", "required or optional"),
@@ -68,6 +72,24 @@ def test_a_fault_in_a_persona_names_its_line(line, said):
         with pytest.raises(Malformed) as raised:
             role_text.parse("x", text, is_yaml=is_yaml)
         assert raised.value.line == number and said in raised.value.message
+
+
+def test_a_persona_never_gets_more_than_its_file_or_the_role_that_it_replaces_allows():
+    for keys, tools in {
+        "disallowedTools: Write, Edit, Grep": "read shell network",
+        "disallowed-tools: ['Bash(rm:*)']\ntools: [read, bash, edit]": "read edit",
+        "readonly: True": "read network",
+        "readonly: false\npermissionMode: acceptEdits\nmode: subagent": "read edit shell network",
+        "permissionMode: plan": "read network",
+        "permission:\n  bash: {'git *': allow, '*': ask}\n  edit: deny\n  webfetch: allow": "read network",
+        "permission: {'*': deny, edit: allow, doom_loop: ask}": "read edit",
+        "tools: {write: false, bash: true}": "read shell network",
+        "tools: Grep, TodoWrite, Bash(git diff:*, git log:*), mcp__db__query Web Fetch": "read network",
+    }.items():
+        assert role_files.parse("x.md", f"---\n{keys}\n---\nLook.").tools == tuple(tools.split()), keys
+    assert all(role_files.parse(file, "prompt: Look.").reports for file in ("Reviewer.md", "architecture_advisor.yml"))
+    assert not role_files.parse("reviewer.yaml", "prompt: Mend.\ntools: all").reports
+    assert role_files.parse("test-generator.md", "Test.").is_change_optional
 
 
 def test_built_in_prompts_are_short_and_calm():

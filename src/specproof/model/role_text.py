@@ -5,11 +5,14 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from specproof.model import front_matter
+import yaml
+
+from specproof.model import front_matter, role_tools
 from specproof.model.agent import THINKING, TIERS, TOOLS
-from specproof.model.front_matter import Document, Value
+from specproof.model.front_matter import Document, Entry, Value
 from specproof.model.problems import Malformed
 from specproof.model.role import Role
+from specproof.model.role_tools import comparable as comparable
 from specproof.model.ticket import one_line
 
 MAX_PROMPT = 20_000
@@ -19,13 +22,8 @@ _KEYS = {
     "allowedtools": "tools",
     "systemprompt": "prompt",
 }
-_TOOL_SPELLINGS = {
-    "read": "read readfile readonly grep glob ls list search view notebookread",
-    "edit": "edit write writefile editfile multiedit notebookedit patch applypatch replace",
-    "shell": "shell bash sh powershell terminal exec execute runshellcommand",
-    "network": "network web webfetch websearch fetch internet",
-}
-_TOOLS = {spelling: tool for tool, spellings in _TOOL_SPELLINGS.items() for spelling in spellings.split()}
+_NARROWING = ("disallowedtools", "readonly", "permissionmode", "sandboxmode", "permission", "permissions")
+_HOSTS_MODES = ("subagent", "primary", "all")
 _LEVELS = {
     **{level: level for level in THINKING},
     **dict.fromkeys(("none", "off", "default"), ""),
@@ -35,19 +33,20 @@ _LEVELS = {
 }
 
 
-def comparable(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).casefold()
-
-
-def parse(name: str, text: str, *, is_yaml: bool) -> Role:
+def parse(name: str, text: str, *, is_yaml: bool, replaces: Role | None = None) -> Role:
+    """Unless it says otherwise, it has the tools of the role that it `replaces`, and as much to deliver."""
     document = _document(text.removeprefix("\ufeff"), is_yaml=is_yaml)
     values: dict[str, Any] = {"prompt": document.body.strip()} if document.body.strip() else {}
-    faults = []
+    faults, denied = [], set[str]()
     for typed, entry in document.entries.items():
         key = _KEYS.get(comparable(typed))
-        # Other keys are ignored, but ignoring a slip in one of ours could leave a reviewer free to edit.
-        if not key and (close := difflib.get_close_matches(comparable(typed), _KEYS, 1, 0.75)):
-            faults.append(Malformed(entry.line, f"`{typed}` would be ignored; use `{_KEYS[close[0]]}`"))
+        if comparable(typed) in _NARROWING or (key == "tools" and _switches(entry)):
+            try:
+                denied |= _denied(comparable(typed), entry)
+            except ValueError as error:
+                faults.append(Malformed(entry.line, f"`{typed}` {error}"))
+        elif not key and (meant := _slip_for(typed, entry)):
+            faults.append(Malformed(entry.line, f"`{typed}` would be ignored; use `{meant}`"))
         elif key in values:
             faults.append(Malformed(entry.line, f"`{key}` is given twice; keep one"))
         elif key and entry.value != "":
@@ -62,7 +61,52 @@ def parse(name: str, text: str, *, is_yaml: bool) -> Role:
         faults.append(Malformed(1, f"the prompt is longer than the limit of {MAX_PROMPT:,} characters; shorten it"))
     if faults:
         raise Malformed.together(faults)
-    return Role(name, is_change_optional=values.pop("change", False), **values)
+    usual = replaces or Role(name, "")
+    given = values.pop("tools", usual.tools)
+    tools = tuple(tool for tool in TOOLS if tool in given and tool not in denied)
+    return Role(name, tools=tools, is_change_optional=values.pop("change", usual.is_change_optional), **values)
+
+
+def _slip_for(typed: str, entry: Entry) -> str:
+    """Other keys are ignored, but ignoring a slip in one of ours could leave a reviewer free to edit."""
+    if typed == "mode" and str(entry.value).lower() in _HOSTS_MODES:
+        return ""
+    close = difflib.get_close_matches(comparable(typed), [*_KEYS, *_NARROWING], 1, 0.75)
+    return _KEYS.get(close[0], close[0]) if close else ""
+
+
+def _denied(key: str, entry: Entry) -> set[str]:
+    if entry.value == "":
+        return set()
+    if key == "disallowedtools":
+        return role_tools.denied(_items(entry.value))
+    if switches := _switches(entry):
+        return role_tools.switched_off(switches)
+    word = comparable(_text(entry.value))
+    if key in ("permission", "permissions"):
+        return role_tools.switched_off({"*": [word]})
+    if key == "readonly" and word not in (*role_tools.YES, *role_tools.NO):
+        raise ValueError(f"is {word[:80]!r}; use true or false")
+    return set(role_tools.BEYOND_READING if word in (*role_tools.YES, "plan", "readonly") else ())
+
+
+def _switches(entry: Entry) -> dict[str, list[str]]:
+    """A mapping's keys, each with the words that it leads to at any depth. Empty if the value is no mapping."""
+    switches: dict[str, list[str]] = {}
+    if not isinstance(entry.events[1], yaml.MappingStartEvent):
+        return switches
+    depth, name, is_key = 0, "", True
+    for event in entry.events[1:]:
+        if not isinstance(event, yaml.ScalarEvent):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            is_key = isinstance(event, yaml.MappingStartEvent | yaml.CollectionEndEvent)
+            continue
+        if not is_key:
+            switches.setdefault(name, []).append(event.value)
+        elif depth == 1:
+            name = event.value
+        is_key = not is_key
+    return switches
 
 
 def _document(text: str, *, is_yaml: bool) -> Document:
@@ -91,16 +135,6 @@ def _items(value: Value | None) -> Sequence[str]:
     return list(filter(None, map(one_line, value.split(",") if isinstance(value, str) else value)))
 
 
-def _tools(value: Value | None) -> tuple[str, ...]:
-    names = [name for item in _items(value) for name in ([item] if comparable(item) in _TOOLS else item.split())]
-    if names in (["*"], ["all"]):
-        return TOOLS
-    if unknown := next((name for name in names if comparable(name) not in _TOOLS), ""):
-        raise ValueError(f"has {unknown[:80]!r}, which is no tool; use {', '.join(TOOLS)}")
-    given = {_TOOLS[comparable(name)] for name in names}
-    return tuple(tool for tool in TOOLS if tool in given)
-
-
 def _model(value: Value | None) -> str:
     name = _text(value)
     if not re.fullmatch(r"(?!-)[!-~]{0,200}", name):
@@ -123,7 +157,7 @@ def _is_optional(value: Value | None) -> bool:
 _READERS: dict[str, Callable[[Value | None], object]] = {
     "description": lambda value: one_line(_text(value))[:500],
     "capabilities": lambda value: tuple(item[:200] for item in _items(value)[:50]),
-    "tools": _tools,
+    "tools": lambda value: role_tools.granted(_items(value)),
     "model": _model,
     "thinking": _thinking,
     "change": _is_optional,

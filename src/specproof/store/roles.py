@@ -18,6 +18,16 @@ def named(layout: Layout, name: str) -> Role:
     return Catalog(layout).named(name)
 
 
+def parse(file_name: str, content: str) -> Role:
+    """Raises Malformed."""
+    path = Path(file_name)
+    name, replaces = ticket_text.role_name(path.stem), None
+    meant = {role_text.comparable(alias): role for alias, role in ALIASES.items()}.get(role_text.comparable(name), name)
+    for built_in in _files(shipped.FOLDER / "roles").get(role_text.comparable(meant), ()):
+        replaces = role_text.parse(name, built_in.read_text("utf-8"), is_yaml=False)
+    return role_text.parse(name, content, is_yaml=path.suffix.lower() != ".md", replaces=replaces)
+
+
 class Catalog:
     """The folders are listed once, and each file is read at most once."""
 
@@ -59,7 +69,7 @@ class Catalog:
             if copies:
                 raise Malformed(1, f"{copies[0].name} names the same role; keep one")
             content = text.read(path, ticket_text.MAX_BYTES)
-            role = role_text.parse(ticket_text.role_name(path.stem), content, is_yaml=path.suffix.lower() != ".md")
+            role = parse(path.name, content)
         except Malformed as fault:
             raise fault.refusal("role", file) from None
         return role._replace(file=file * (key in self._own))
