@@ -20,7 +20,7 @@ from pathlib import Path
 home, packet = Path(__file__).parent, sys.stdin.read()
 task = os.environ.get("SPECPROOF_TASK") or "work"
 with open(home / "calls", "a") as calls:
-    calls.write(json.dumps({"task": task, "packet": packet}) + "\\n")
+    calls.write(json.dumps({"task": task, "packet": packet, "files": os.listdir()}) + "\\n")
 number = sum(json.loads(line)["task"] == task for line in (home / "calls").read_text().splitlines())
 steps = json.loads((home / "table.json").read_text()).get(task, [{"findings": []}])
 step = steps[min(number, len(steps)) - 1]
@@ -203,6 +203,40 @@ def test_a_serious_finding_holds_the_ship_until_it_is_mended_and_other_work_does
     assert [ticket["title"] for ticket in tickets(plain) if not ticket.get("shipped")] == ["My own"]
 
 
+def test_planning_and_review_can_be_stopped_see_nothing_private_and_every_next_step_leads_back(plain):
+    finding = {"file": "new.txt", "line": 1, "severity": "serious", "quote": "new", "title": "Wrong", "why": "it is"}
+    verdicts = {"review-verify": [{"verdicts": [{"id": 1, "verdict": "confirmed", "reason": "so it is"}]}]}
+    work = [NOTE, {"outcome": "blocked"}]
+    agent = scripted(plain, classify=[CHORE], work=work, review=[{"findings": [finding]}], **verdicts)
+    plain.write({"private/a.txt": "mine\n", "server.pem": "key\n", ".specproof/roles/reviewer.md": ""})
+    plain("config", "folders.deny=private")
+    assert plain("auto", "add a note", *agent, exit=1).codes == {"role.malformed"} and not plain.calls()
+    plain.write({".specproof/roles/reviewer.md": None})
+
+    for task, wish, code in (("classify", ["pause"], "run.paused"), ("review", ["cancel", "--yes"], "run.cancelled")):
+        (hold := plain.outside / f"hold-{task}").touch()
+        with plain.spawn("auto", "add a note", *agent) as running:
+            try:
+                wait_for(lambda task=task: packets(plain, task))
+                assert plain("runs").data["runs"][0]["state"] == "running"
+                assert plain("runs", *wish).next == "specproof auto"
+            finally:
+                hold.unlink()
+            assert [problem["code"] for problem in json.loads(running.stdout.read())["problems"]] == [code]
+        assert {plain("status").next, plain("runs").next, plain("runs", "resume", exit=1).next} == {"specproof auto"}
+    assert [call["task"] for call in plain.calls()] == ["classify", "work", "review"]
+    assert [{"private", "server.pem"} <= set(call["files"]) for call in plain.calls()] == [False, True, False]
+    assert not {"private", "server.pem"} & set(plain.calls()[0]["files"])
+
+    plain("auto", exit=1)
+    [mend] = [ticket["id"] for ticket in tickets(plain) if ticket["status"] == "blocked"]
+    dropped = plain("auto", "--drop")
+    assert (dropped.data["dropped"], dropped.next) == ([mend], "specproof review")
+    [held] = plain("review", *agent, exit=1).data["findings"]
+    plain("approve", held["id"], "--waive", "it is fine", "--yes")
+    assert plain("status").next == "specproof ship"
+
+
 def test_bad_input_is_refused_before_any_agent_is_called(folder, make):
     agent = scripted(folder, classify=[CHORE])
     assert folder("auto", "x", *agent, exit=1).codes == {"project.missing"}
@@ -288,6 +322,10 @@ def test_code_picks_the_lane_from_an_answer_however_it_is_spelled():
     sloppy = {"title": "T\ud800", "criteria": criteria, "design": "- x\n- y", "out_of_scope": None}
     read = auto_replies.spec(json.dumps(sloppy), with_slices=False)
     assert read == Spec("T", ("(keep) a b", "AC2: c"), design=("x", "y"))
+    for key in ("dependsOn", "depends-on", "Dependencies"):
+        camel = {"title": "T", "criteria": ["c"], "outOfScope": ["z"], "slices": [{"title": "S", key: [1]}]}
+        read = auto_replies.spec(json.dumps(camel), with_slices=True)
+        assert (read.out_of_scope, read.slices[0].after) == (("z",), "1")
     for wrong in ({"criteria": ["AC2: c"]}, {"title": ""}, {"slices": []}, {"slices": ["one"]}):
         with pytest.raises(Malformed):
             auto_replies.spec(json.dumps(sloppy | {"slices": [{"title": "S"}]} | wrong), with_slices=True)

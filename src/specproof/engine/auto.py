@@ -1,6 +1,7 @@
 """`auto`: from a request to a shipped change, by way of the use cases that a person would otherwise call in turn."""
 
 import re
+import tomllib
 from collections.abc import Sequence
 
 import msgspec
@@ -29,7 +30,7 @@ from specproof.model.records import Receipt
 from specproof.model.usage import Usage
 from specproof.store import claims, roles
 from specproof.store.auto import Requests
-from specproof.system import user
+from specproof.system import shipped, user
 
 _HALTS = ("interrupted", "worker.paused", "run.paused", "run.cancelled", "run.capped")
 
@@ -104,7 +105,8 @@ class _Flight:
     def _check(self) -> None:
         project, request = self._project, self._request
         casting.check(project, project.board(), request.agent, ())
-        for name in ROLES.values():
+        lenses = tomllib.loads(shipped.text("review/lenses.toml"))["lenses"].values()
+        for name in dict.fromkeys([*ROLES.values(), *(lens["role"] for lens in lenses)]):
             roles.named(project.layout, name)
 
     def _classify(self) -> None:
@@ -167,7 +169,7 @@ class _Flight:
         board = project.board()
         left = [
             problem
-            for member in auto_gates.members(board, id)
+            for member in overview.members(board, id)
             if outcome.problems and board.status[member] == "blocked"
             for problem in left_over.problems(project, board, member, stopped=True)
         ]
@@ -175,11 +177,8 @@ class _Flight:
         self._keep("review", outcome._replace(problems=left or outcome.problems))
 
     def _ship(self) -> None:
-        """Only what is this request's. Its own ticket goes last, since that marks it as finished."""
-        board, id = self._project.board(), self._request.ticket
-        mendings = set(auto_gates.members(board, id)).difference(board.family(id))
-        for each in (*sorted(mendings.intersection(overview.unshipped(board))), id):
-            self._keep("ship", outcome := ship.ship(self._project, each))
+        """Only what is this request's."""
+        self._keep("ship", outcome := ship.ship(self._project, self._request.ticket))
         self._next = outcome.next
 
     def _keep(self, name: str, outcome: Outcome) -> None:

@@ -24,12 +24,6 @@ class Person(Protocol):
     def approves(self, decision: Data) -> bool: ...
 
 
-def members(board: Board, id: str) -> list[str]:
-    """The request's ticket, its slices, and the tickets that its review filed."""
-    mendings = (fact.ticket for fact in board.facts if fact.kind == "mending" and fact.about == id)
-    return [member for member in (*board.family(id), *mendings) if member in board.cards]
-
-
 def decide(project: Project, id: str, person: Person, declined: set[str]) -> bool:
     """Whether anything was approved. What the person turns down goes into `declined`, and is not asked again."""
 
@@ -87,13 +81,17 @@ def answer_worker(project: Project, query: Query, answer: str) -> None:
 
 
 def _blocked(project: Project, board: Board, id: str) -> list[Claim]:
-    held = (claims.load(project.layout, member) for member in members(board, id) if board.status[member] == "blocked")
+    held = (
+        claims.load(project.layout, member)
+        for member in overview.members(board, id)
+        if board.status[member] == "blocked"
+    )
     return [claim for claim in held if claim and claim.state == "blocked"]
 
 
 def _awaited(board: Board, id: str) -> Iterator[str]:
     """As `approve` takes them."""
-    for member in members(board, id):
+    for member in overview.members(board, id):
         if board.status[member] == "dropped":
             continue
         if board.spec_problem(board.cards[member]) or overview.is_asking(board, member):

@@ -96,8 +96,9 @@ class Planner:
         question = consult.Question(task, roles.named(project.layout, ROLES[task]), posed.text, posed.tree, read)
         try:
             [reply] = consult.ask(project, self._config, self.request.agent, [question], jobs=1, again=self._again)
-        except Refusal:
-            self.note(posed=None)
+        except Refusal as refusal:
+            # A pause lets the agent finish, and its answer is on file.
+            self.note(posed=posed if refusal.problems[0].code == "run.paused" else None)
             raise
         self.note(posed=None, usage=self.request.usage + reply.usage, **{key: reply.value})
         if problem := reply.problem:

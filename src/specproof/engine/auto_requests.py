@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from specproof.engine import auto_gates, overview, tickets
+from specproof.engine import overview, tickets
 from specproof.engine.project import Project
 from specproof.model.auto import FINISHED, Request, cleaned, id_for
 from specproof.model.board import Board
@@ -47,20 +47,18 @@ def command_for(project: Project, id: str) -> str:
 
 def resuming(project: Project, ticket: str) -> str:
     """The command that goes on with the request that this ticket is part of, or ""."""
-    board = project.board()
-    owners = (each.id for each in _unfinished(project, board) if ticket in auto_gates.members(board, each.ticket))
-    return next((command_for(project, id) for id in owners), "")
+    return overview.resuming(project.board(), ticket)
 
 
 def drop(project: Project, typed: str | None) -> Outcome:
-    """Drops its open tickets and forgets it. What has landed stays."""
+    """Drops its open tickets, those for its review's findings too, and forgets it. What has landed stays."""
     project.refuse_workers()
     store, (id, _) = Requests(project.layout), meant(project, typed, to_drop=True)
     with held(project, id):
         if id not in store.ids():
             raise refuse("request.unknown", "`auto` was given no such request here", "specproof auto")
         request, board = _readable(store, id), project.board()
-        family = board.family(request.ticket) if request and request.ticket in board.cards else []
+        family = overview.members(board, request.ticket) if request else []
         dropped = _drop_all(project, family)
         store.remove(id)
     board, warnings = project.board(), []

@@ -5,11 +5,12 @@ An answer is filed under its question and the code that it is about, so none is 
 
 import os
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from specproof import workers
 from specproof.engine import attempt, casting, pool, runs
@@ -19,8 +20,12 @@ from specproof.model.config import Config
 from specproof.model.digest import digest
 from specproof.model.problems import Data, Malformed, Problem, Refusal
 from specproof.model.role import Role
+from specproof.model.run import Run
+from specproof.model.secret_files import holds_secrets
 from specproof.model.usage import Budget, Usage
 from specproof.store import text
+from specproof.store.personal import Personal
+from specproof.store.runs import CANCEL, PAUSE, Runs
 from specproof.system import locks, user
 from specproof.workers.contract import Ending
 from specproof.workers.supervision import Attempt
@@ -39,7 +44,7 @@ class Question(NamedTuple, Generic[T]):
     role: Role
     text: str
     tree: str
-    """What the agent's folder holds."""
+    """What the agent's folder holds, less the files that may hold secrets or are closed to agents."""
     read: Callable[[str], T]
     """Takes the result file's text, or else the agent's last message. Malformed asks once more, with the reason."""
     committed: str = ""
@@ -68,21 +73,34 @@ def ask(
     """Raises `worker.paused` if the host fails. `again` is the command that would then go on.
 
     Once `spent` and these answers reach `run.max_total_usd`, no more is asked, and it raises `run.capped`.
+    Meanwhile it is a run, so it can also raise `run.paused` and `run.cancelled`.
     """
     project.refuse_workers()
     project.layout.prepare()
     askings = [_Asking(project, config, agent, question) for question in questions]
     waiting, active = list(askings), list[_Asking[T]]()
-    with project.listener.watching(lambda: [asking.row() for asking in list(active)]):
+    store = Runs(project.layout)
+    run = Run(store.id_for(again), user.now(), agent, jobs, command=again)
+
+    def paid() -> Usage:
+        return sum((asking.usage for asking in askings if not asking.was_on_file), spent)
+
+    with _on_record(store, run, paid), project.listener.watching(lambda: [asking.row() for asking in list(active)]):
         try:
-            while waiting or active:
-                paid = sum((asking.usage for asking in askings if not asking.was_on_file), spent)
-                is_capped = paid.dollars >= config.run.max_total_usd
+            while True:
+                wishes = store.wishes(run.id)
+                if CANCEL in wishes:
+                    raise Refusal(Problem("run.cancelled", "the run was cancelled", "specproof runs"))
+                if PAUSE in wishes and not active:
+                    raise Refusal(Problem("run.paused", "the run is paused", again, needs_person=True))
+                if not (waiting or active):
+                    break
+                is_capped = paid().dollars >= config.run.max_total_usd
                 if is_capped and not active:
                     message = f"the answers so far have cost the ${config.run.max_total_usd:g} of run.max_total_usd"
                     detail = "They are kept, and going on allows as much again."
                     raise Refusal(Problem("run.capped", message, again, detail, needs_person=True))
-                while waiting and len(active) < jobs and not is_capped:
+                while waiting and len(active) < jobs and not is_capped and PAUSE not in wishes:
                     active.append(waiting.pop(0))
                 for asking in list(active):
                     if asking.is_settled():
@@ -90,17 +108,50 @@ def ask(
                         asking.close()
                         waiting = [] if asking.host_error is not None else waiting
                 time.sleep(_POLL_SECONDS if active else 0)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, Refusal):
             for asking in active:
                 asking.stop()
             raise
         finally:
             for asking in active:
                 asking.close()
-    for asking in askings:
-        if asking.host_error is not None:
-            raise Refusal(attempt.paused(agent.name, asking.host_error, again))
+        for asking in askings:
+            if asking.host_error is not None:
+                raise Refusal(attempt.paused(agent.name, asking.host_error, again))
     return [Reply(asking.value, asking.usage, asking.problem, asking.was_on_file) for asking in askings]
+
+
+@contextmanager
+def _on_record(store: Runs, run: Run, paid: Callable[[], Usage]) -> Iterator[None]:
+    """If the same command is running twice, one keeps the record and both heed its wishes."""
+    with locks.lock(store.lock(run.id), patience=0.2) as is_ours:
+        if not is_ours:
+            yield
+            return
+        # A wish that came just as the last round ended has not been heeded yet.
+        if not (last := store.load(run.id)) or last.state != "finished":
+            for wish in store.wishes(run.id):
+                store.withdraw(run.id, wish)
+        store.save(run)
+        try:
+            yield
+            run = replace(run, state="finished")
+        except Refusal as refusal:
+            run = replace(run, state="cancelled" if refusal.problems[0].code == "run.cancelled" else "paused")
+            raise
+        except KeyboardInterrupt:
+            run = replace(run, state="interrupted")
+            raise
+        finally:
+            store.save(replace(run, usage=paid()))
+
+
+def _privacy(project: Project) -> Callable[[str], bool]:
+    """Whether a path in a workspace is kept from agents. A sub-project's workspace holds its whole repository."""
+    layout = project.layout
+    top = layout.top if layout.top and layout.prefix else layout.root
+    closed = Personal(layout).folders("folders.deny")
+    return lambda path: holds_secrets(path) or any((top / path).is_relative_to(folder) for folder in closed)
 
 
 class _Asking(ExitStack, Generic[T]):
@@ -175,7 +226,7 @@ class _Asking(ExitStack, Generic[T]):
         project, question = self._project, self._question
         workers.create(self._agent)
         workspace = self._slot.enter_context(pool.free_workspace(project))
-        workspace.lay_out(question.tree, copy=(), committed=question.committed)
+        workspace.lay_out(question.tree, copy=(), committed=question.committed, hides=_privacy(project))
         self._tries, self.was_on_file = self._tries + 1, False
         self._attempt = Attempt(pool.unused(self._folder, "try"))
         refusal = f"\n\n## Your last answer was refused\n{self.problem.message}" if self.problem else ""

@@ -145,7 +145,11 @@ def step_for(board: Board, id: str) -> str:
     if is_asking(board, id):
         return f"specproof approve {id}"
     if id in board.holds:
-        return f"specproof submit {id}" if board.holds[id].worker == IN_PLACE else f"specproof run {id}"
+        return (
+            f"specproof submit {id}"
+            if board.holds[id].worker == IN_PLACE
+            else resuming(board, id) or f"specproof run {id}"
+        )
     return _start_command(board, board.cards[id])
 
 
@@ -162,6 +166,34 @@ def unshipped(board: Board) -> list[str]:
     return [id for id in board.receipts if board.status[id] == "done" and not board.is_shipped(id)]
 
 
+def members(board: Board, id: str) -> list[str]:
+    """A ticket, its slices, and the tickets that its review filed."""
+    mendings = (fact.ticket for fact in board.facts if fact.kind == "mending" and fact.about == id)
+    return [member for member in (*board.family(id), *mendings) if member in board.cards]
+
+
+def resuming(board: Board, id: str | None = None) -> str:
+    """The command that goes on with an unfinished request to `auto`, or "". With `id`, one that has this ticket."""
+    unfinished = {
+        request: ticket
+        for request, ticket in board.requests.items()
+        if not ticket or (board.status.get(ticket, "dropped") != "dropped" and not board.is_shipped(ticket))
+    }
+    # One that has a ticket comes first, since its code may wait for a review.
+    for request, ticket in sorted(unfinished.items(), key=lambda pair: not pair[1]):
+        if id is None or (ticket and id in members(board, ticket)):
+            return "specproof auto" + f" {request}" * (len(unfinished) > 1)
+    return ""
+
+
+def _may_be_held(board: Board) -> bool:
+    """As the last review left it. Only the code can tell whether a finding has gone since."""
+    last = next((fact for fact in reversed(board.facts) if fact.kind in ("codereview", "ship")), None)
+    if not (last and last.awaits):
+        return False
+    return bool(set(last.awaits) - {fact.about for fact in board.facts if fact.kind == "dismissal"})
+
+
 def next_step(board: Board) -> str:
     """The one command that moves the project on."""
     for card in _with_status(board, ("review",)):
@@ -169,13 +201,16 @@ def next_step(board: Board) -> str:
     for card in _with_status(board, ("building",)):
         if obstacle := next((problem for problem in board.obstacles(card.id) if problem.needs_person), None):
             return obstacle.next
-        return f"specproof submit {card.id}" if board.holds[card.id].worker == IN_PLACE else "specproof run"
+        is_in_place = board.holds[card.id].worker == IN_PLACE
+        return f"specproof submit {card.id}" if is_in_place else resuming(board) or "specproof run"
+    if step := resuming(board):
+        return step
     if board.ready and board.ready[0].id not in board.debts:
         return _start_command(board, board.ready[0])
     for _, command in _waiting(board):
         return command
     if unshipped(board):
-        return "specproof ship"
+        return "specproof review" if _may_be_held(board) else "specproof ship"
     for card in _with_status(board, ("blocked",)):
         return f"specproof show {card.id}"
     for problem in filter(None, map(board.plan_problem, board.plan_reviews.keys() & board.children.keys())):
@@ -188,6 +223,8 @@ def next_step(board: Board) -> str:
 
 
 def _start_command(board: Board, card: Card) -> str:
+    if step := resuming(board, card.id):
+        return step
     if board.has_delivered(card.id) and not board.unsettled(card.id):
         return f"specproof submit {card.id}"
     # An agent in the user's session does the work itself, rather than pay for a second one.

@@ -33,11 +33,22 @@ def status(project: Project) -> Outcome:
     ]
     listed = [_summary(project, run) for run in known[: overview.SHORT_ROWS]]
     data = {"runs": listed, "total": len(known), "tickets": rows[: overview.LIST_ROWS], "tickets_total": len(rows)}
-    states = [run["state"] for run in listed]
-    if "running" in states:
+    if any(run["state"] == "running" for run in listed):
         return Outcome(data, "specproof runs pause")
-    is_unfinished = states and states[0] not in ("finished", "cancelled") and (rows or board.ready)
-    return Outcome(data, RESUME if is_unfinished else overview.next_step(board))
+    last = to_resume(known)
+    is_unfinished = last and last.state not in ("finished", "cancelled") and (last.command or rows or board.ready)
+    return Outcome(data, (own_command(board, last) or RESUME) if last and is_unfinished else overview.next_step(board))
+
+
+def to_resume(known: list[Run]) -> Run | None:
+    """Questions that were all answered leave nothing to go on with."""
+    return next((run for run in known if not (run.command and run.state == "finished")), None)
+
+
+def own_command(board: Board, run: Run) -> str:
+    """What goes on with a run that was part of an `auto` or a `review`, or else ""."""
+    named = (word for word in (run.named, *run.command.split()) if word in board.cards)
+    return next(filter(None, (overview.resuming(board, id) for id in named)), run.command)
 
 
 def show(project: Project, name: str) -> Outcome:
@@ -137,6 +148,7 @@ def _summary(project: Project, run: Run) -> Data:
         asked = "cancelling" if CANCEL in wishes else "pausing" if PAUSE in wishes else state
         state = asked if is_live(project, run) else "killed"
     facts = {"id": run.id, "at": run.at, "state": state, "worker": run.agent.name, "jobs": run.jobs}
+    facts |= {"command": run.command} if run.command else {}
     return facts | {"tickets_total": len(run.tickets), "usage": msgspec.to_builtins(run.usage)}
 
 

@@ -21,7 +21,7 @@ def pause(project: Project, name: str = "") -> Outcome:
         raise refuse("run.unknown", "no run is under way", "specproof runs")
     for run in live:
         Runs(project.layout).ask(run.id, PAUSE)
-    return Outcome({"paused": [run.id for run in live]}, runs.RESUME)
+    return Outcome({"paused": [run.id for run in live]}, runs.own_command(project.board(), live[0]) or runs.RESUME)
 
 
 def resume(project: Project, name: str = "", *, worker: str = "", worker_cmd: str = "", jobs: int = 0) -> Outcome:
@@ -32,9 +32,13 @@ def resume(project: Project, name: str = "", *, worker: str = "", worker_cmd: st
         for run in live:
             store.withdraw(run.id, PAUSE)
         return Outcome({"tickets": [], "total": 0, "going_on": [run.id for run in live]}, "specproof runs")
-    if not known:
-        raise refuse("run.unknown", "there has been no run", "specproof run")
-    return _again(project, known[0], known[0].named, worker, worker_cmd, jobs)
+    if not (last := runs.to_resume(known)):
+        raise refuse("run.unknown", "there is no run to resume" if known else "there has been no run", "specproof run")
+    if step := runs.own_command(project.board(), last):
+        raise refuse(
+            "run.unknown", f"{last.id} is part of another command, which goes on by itself when run again", step
+        )
+    return _again(project, last, last.named, worker, worker_cmd, jobs)
 
 
 def retry(project: Project, name: str = "", *, worker: str = "", worker_cmd: str = "", jobs: int = 0) -> Outcome:
@@ -73,6 +77,9 @@ def cancel(project: Project, name: str, confirm: Callable[[Data], bool]) -> Outc
     if not confirm(data):
         step = " ".join(filter(None, ["specproof runs cancel", name, "--yes"]))
         raise refuse("approval.unconfirmed", "nothing was cancelled", step, needs_person=True)
+    # While the person was deciding, an `auto` may have gone on to its next run.
+    known = _named(project, "" if ticket else name)
+    live = [run for run in known if runs.is_live(project, run) and not (ticket and run.command)]
     for run in live:
         store.ask(run.id, ticket or CANCEL)
     held = runs.headless_claims(project, project.board())
@@ -86,7 +93,9 @@ def cancel(project: Project, name: str, confirm: Callable[[Data], bool]) -> Outc
     cancelled = [id for id in affected() if _give_back(project, id)]
     board = project.board()
     rows = [overview.row(board, board.cards[id]) | {"kept_in": str(pool.folder_of(project, id))} for id in cancelled]
-    return Outcome({"tickets": rows}, overview.next_step(board))
+    return Outcome(
+        {"tickets": rows, "stopped": [run.command for run in live if run.command]}, overview.next_step(board)
+    )
 
 
 def _give_back(project: Project, id: str) -> bool:

@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
 from specproof.model import replies
 from specproof.model.auto import KINDS, TICKET_TYPES, Query, Slice, Spec, Triage
 from specproof.model.problems import Malformed
+from specproof.model.role_tools import comparable
 from specproof.model.ticket import one_line
 
 _OTHER_NAMES = {"feat": "feature", "bugfix": "bug", "fix": "bug", "issue": "bug", "refactoring": "refactor"}
 _OTHER_NAMES |= dict.fromkeys(("docs", "documentation", "task"), "chore")
+_AFTER = ("after", "deps", "dependson", "depends", "dependencies", "blockedby", "requires")
 _MOST_QUESTIONS, _MOST_ITEMS = 10, 50
 _LONGEST_TITLE, _LONGEST_LINE, _LONGEST_ANSWER = 200, 4000, 50_000
 
@@ -33,6 +35,7 @@ class _Spec(Struct):
     requirements: Any = None
     design: Any = None
     out_of_scope: Any = None
+    in_camel_case: Any = field(default=None, name="outOfScope")
     supersedes: Any = None
     slices: Any = None
 
@@ -59,7 +62,10 @@ def triage(text: str) -> Triage:
 
 
 def spec(text: str, *, with_slices: bool) -> Spec:
-    return _spec(asdict(replies.document(text, _Spec)), with_slices=with_slices)
+    said = replies.document(text, _Spec)
+    return _spec(
+        _keys(asdict(said) | {"out_of_scope": said.out_of_scope or said.in_camel_case}), with_slices=with_slices
+    )
 
 
 def _spec(said: dict[str, Any], *, with_slices: bool) -> Spec:
@@ -70,7 +76,7 @@ def _spec(said: dict[str, Any], *, with_slices: bool) -> Spec:
     if with_slices and not slices:
         raise Malformed(1, "`slices` needs at least one slice")
     criteria = tuple(_criterion(number, each) for number, each in enumerate(_items(said.get("criteria")), 1))
-    lists = {key: _lines(said.get(key)) for key in ("requirements", "design", "out_of_scope", "supersedes")}
+    lists = {key: _lines(said.get(comparable(key))) for key in ("requirements", "design", "out_of_scope", "supersedes")}
     return Spec(title, criteria, slices=slices, **lists)
 
 
@@ -101,12 +107,12 @@ def _slice(value: Any) -> Slice:
     if not 0 < len(title := _line(said.get("title"))) <= _LONGEST_TITLE:
         raise Malformed(1, 'each of `slices` must be {"title": TEXT, "covers": [...], "after": [...]}')
     covers = (f"AC{name}" if name.isdecimal() else name for name in _lines(said.get("covers")))
-    after = _lines(said.get("after") or said.get("deps") or said.get("depends_on"))
+    after = _lines(next(filter(None, map(said.get, _AFTER)), None))
     return Slice(title, ", ".join(covers), ", ".join(after), " ".join(_lines(said.get("notes"))))
 
 
 def _keys(value: Any) -> dict[str, Any]:
-    return {key.strip().lower(): item for key, item in value.items()} if isinstance(value, dict) else {}
+    return {comparable(key): item for key, item in value.items()} if isinstance(value, dict) else {}
 
 
 def _items(value: Any) -> list[Any]:

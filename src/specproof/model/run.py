@@ -1,4 +1,4 @@
-"""One invocation of `run`, as far as it must be known to follow it, pause it or do it again."""
+"""One invocation of `run`, or of a command that asks agents questions, as far as it is needed to steer it."""
 
 from typing import Literal
 
@@ -19,4 +19,6 @@ class Run(Struct, frozen=True):
     usage: Usage = Usage()
     state: Literal["running", "finished", "paused", "cancelled", "interrupted"] = "running"
     """A run that was killed still says `running`. Its lock tells."""
+    command: str = ""
+    """Of a run that asks questions and builds nothing: the command that goes on with it."""
     format: int = 1

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from specproof.model.auto import Request
-from specproof.store import documents
+from specproof.store import auto_marks, documents
 from specproof.store.layout import Layout
 
 
 class Requests:
     def __init__(self, layout: Layout) -> None:
-        self._folder = layout.private / "requests"
+        self._layout, self._folder = layout, auto_marks.folder(layout)
 
     def ids(self) -> list[str]:
         return sorted(file.stem for file in self._folder.glob("a-*.json"))
@@ -22,8 +22,11 @@ class Requests:
 
     def save(self, request: Request) -> None:
         documents.save(self._file(request.id), request)
+        is_answered = request.triage and request.triage.lane == "answer"
+        auto_marks.put(self._layout, request.id, None if is_answered else request.ticket)
 
     def remove(self, id: str) -> None:
+        auto_marks.put(self._layout, id, None)
         self._file(id).unlink(missing_ok=True)
 
     def lock(self, id: str) -> Path:

@@ -4,6 +4,7 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
+from specproof.model.digest import digest
 from specproof.model.problems import Malformed
 from specproof.model.run import Run
 from specproof.store import documents
@@ -19,6 +20,10 @@ class Runs:
     def fresh_id(self) -> str:
         return f"r-{secrets.token_hex(3)}"
 
+    def id_for(self, command: str) -> str:
+        """A command's rounds of questions share one record."""
+        return f"r-{digest(command)[:6]}"
+
     def folder(self, id: str) -> Path:
         return self._folder / id
 
@@ -28,12 +33,15 @@ class Runs:
     def save(self, run: Run) -> None:
         documents.save(self.folder(run.id) / "run.json", run)
 
+    def load(self, id: str) -> Run | None:
+        # Nothing but following and steering runs depends on one.
+        with suppress(Malformed):
+            run: Run = documents.load(self.folder(id) / "run.json", Run)
+            return run
+        return None
+
     def newest_first(self) -> list[Run]:
-        runs: list[Run] = []
-        for file in self._folder.glob("*/run.json"):
-            # Nothing but the list of runs depends on one.
-            with suppress(Malformed):
-                runs.append(documents.load(file, Run))
+        runs = filter(None, (self.load(file.parent.name) for file in self._folder.glob("*/run.json")))
         return sorted(runs, key=lambda run: run.at, reverse=True)
 
     def ask(self, id: str, wish: str) -> None:

@@ -62,7 +62,10 @@ def run_cancelled(data: Data) -> Lines:
     for row in data["tickets"]:
         yield f"{mark(True)} Cancelled {cyan(row['id'])} {bold(row['title'])}"
         yield from fields(kept=row["kept_in"])
-    if not data["tickets"]:
+    yield from (
+        f"{mark(True)} Stopped the agents of `{command}`. Finished answers are kept." for command in data["stopped"]
+    )
+    if not (data["tickets"] or data["stopped"]):
         yield "No ticket was left to cancel."
 
 
@@ -84,5 +87,6 @@ def run_cleaned(data: Data) -> Lines:
 
 
 def _run(run: Data) -> str:
-    facts = [moment(run["at"]), run["worker"], count(run["tickets_total"], "ticket"), spending(run["usage"])]
+    work = run.get("command", "")[:80] or count(run["tickets_total"], "ticket")
+    facts = [moment(run["at"]), run["worker"], work, spending(run["usage"])]
     return f"{cyan(run['id'])}  {run['state']:<11} {dim(' · '.join(filter(None, facts)))}"
