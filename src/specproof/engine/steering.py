@@ -35,9 +35,7 @@ def resume(project: Project, name: str = "", *, worker: str = "", worker_cmd: st
     if not (last := runs.to_resume(known)):
         raise refuse("run.unknown", "there is no run to resume" if known else "there has been no run", "specproof run")
     if step := runs.own_command(project.board(), last):
-        raise refuse(
-            "run.unknown", f"{last.id} is part of another command, which goes on by itself when run again", step
-        )
+        raise refuse("run.unknown", f"{last.id} belongs to an `auto` or a `review`, so that is what goes on", step)
     return _again(project, last, last.named, worker, worker_cmd, jobs)
 
 
