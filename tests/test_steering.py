@@ -106,8 +106,28 @@ def test_retry_export_and_clean(plain):
     assert plain("runs", "clean").data["kept"] == [b]
     assert (workspace.exists(), plain.has("notes.txt"), plain("runs", "show", a).data["tries"]) == (False, True, [])
     assert "ticket.claimed" in plain("runs", "clean", b, "--yes", exit=1).codes
+    other, unasked = plain.new("other"), plain.new("unasked")
+    plain("run", other, "--worker-cmd", "test -e ~/go && echo x > by-the-second-worker", exit=1)
+    calls = len(plain.calls())
+    assert "worker.unknown" in plain("runs", "retry", "--worker", "bogus", exit=1).codes
+    assert plain("runs", "resume", exit=1).data["tickets"] == []
     plain.signal("go")
-    assert plain("runs", "retry").data["status"] == "done"
+    retried = {ticket["id"]: ticket["files"] for ticket in plain("runs", "retry").data["tickets"]}
+    assert retried == {b: ["b.txt"], other: ["by-the-second-worker"]}
+    assert (plain.status(unasked), len(plain.calls())) == ("todo", calls + 1)
+
+
+def test_cancelling_a_killed_run_reaches_the_run_that_took_its_tickets_over(plain):
+    ids = three(plain)
+    with plain.spawn("run", "-j3", "--worker-cmd", plain.worker(HELD)) as runner:
+        plain.wait(*"abc")
+        runner.kill()
+    killed = plain("runs").data["runs"][0]["id"]
+    with plain.spawn("runs", "resume") as runner:
+        wait_for(lambda: all(row["is_attended"] for row in plain("runs").data["tickets"]))
+        assert len(plain("runs", "cancel", killed, "--yes").data["tickets"]) == 3
+        runner.communicate()
+    assert (list(map(plain.status, ids)), len(plain.calls())) == (["todo"] * 3, 3)
 
 
 def run_until_a_kill(project, worker, chance, victims):

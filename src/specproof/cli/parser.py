@@ -36,6 +36,7 @@ _ID = one("id", metavar="ID", help="a ticket's id, or any unique start of it")
 _MAYBE_ID = one("id", metavar="ID", nargs="?", help="a ticket's id, or any unique start of it")
 _REASON = one("-m", "--reason", metavar="TEXT", help="why; kept in the ticket's history")
 
+_APPROVABLE = "ID, ID.AC4, ID.plan, architecture, config, reviewers, tests, GATE, FINDING, git or DIR"
 _GLOBAL = Argument(("--global",), {"dest": "everywhere", "action": "store_true", "help": "for all your projects"})
 _YES = switch("-y", "--yes", help="do not ask")
 _PROVES = many("--proves", "AC1=TEST", "link a test, by its id or any part that matches one test")
@@ -69,7 +70,7 @@ COMMANDS = {
         one("--body", metavar="TEXT", help="Markdown, or - to read it from standard input"),
     )),
     "approve": Command("Work", "approve a spec, an amendment, a review or a waiver", handlers.approve, "approve", (
-        one("what", metavar="WHAT", help="ID, ID.AC4, ID.plan, architecture, config, tests, GATE, FINDING, git or DIR"),
+        one("what", metavar="WHAT", help=_APPROVABLE),
         one("word", metavar="amend", nargs="?", choices=("amend", ""), help="confirms an amendment"),
         many("--reworded", "AC", "an amended criterion that means the same, so its proof stays"),
         one("--waive", metavar="REASON", default=None, help="leave a criterion or gate unmet, or dismiss a finding"),

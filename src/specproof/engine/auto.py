@@ -32,8 +32,6 @@ from specproof.store import claims, roles
 from specproof.store.auto import Requests
 from specproof.system import shipped, user
 
-_HALTS = ("interrupted", "worker.paused", "run.paused", "run.cancelled", "run.capped")
-
 
 def auto(
     project: Project,
@@ -151,7 +149,7 @@ class _Flight:
             return list(left_over.problems(project, board, request.ticket, stopped=True))
         outcome = run.run(project, request.ticket, worker=request.agent, jobs=request.jobs)
         project.warnings.extend(outcome.warnings)
-        if any(problem.code in _HALTS for problem in outcome.problems):
+        if any(problem.code in run.HALTS for problem in outcome.problems):
             raise Refusal(*outcome.problems)
         return outcome.problems
 
@@ -162,7 +160,7 @@ class _Flight:
         while True:
             outcome = review.review(project, id, worker=self._request.agent, jobs=self._request.jobs, fix=True)
             self._planner.note(usage=self._request.usage + msgspec.convert(outcome.data["usage"], Usage))
-            if halts := [problem for problem in outcome.problems if problem.code in _HALTS]:
+            if halts := [problem for problem in outcome.problems if problem.code in run.HALTS]:
                 raise Refusal(*halts)
             if not (self._hear() and outcome.problems):
                 break
@@ -173,8 +171,9 @@ class _Flight:
             if outcome.problems and board.status[member] == "blocked"
             for problem in left_over.problems(project, board, member, stopped=True)
         ]
+        disputed = [problem for problem in outcome.problems if problem.code == "review.disputed"]
         # While the mending waits for a person, its findings are no failure.
-        self._keep("review", outcome._replace(problems=left or outcome.problems))
+        self._keep("review", outcome._replace(problems=disputed or left or outcome.problems))
 
     def _ship(self) -> None:
         """Only what is this request's."""

@@ -7,6 +7,7 @@ from heapq import nsmallest
 
 from specproof.engine.project import Project
 from specproof.hosts import markers
+from specproof.model import review_mending
 from specproof.model.board import Board
 from specproof.model.card import CLOSED, IN_PLACE, STATUSES, Card
 from specproof.model.problems import Data, Outcome, Problem, bounded
@@ -168,8 +169,7 @@ def unshipped(board: Board) -> list[str]:
 
 def members(board: Board, id: str) -> list[str]:
     """A ticket, its slices, and the tickets that its review filed."""
-    mendings = (fact.ticket for fact in board.facts if fact.kind == "mending" and fact.about == id)
-    return [member for member in (*board.family(id), *mendings) if member in board.cards]
+    return [member for member in review_mending.members(board, id) if member in board.cards]
 
 
 def resuming(board: Board, id: str | None = None) -> str:

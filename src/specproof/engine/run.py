@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 import msgspec
@@ -22,6 +22,8 @@ from specproof.model.run import Run
 from specproof.store.runs import CANCEL, PAUSE, Runs
 from specproof.system import locks, user
 
+HALTS = ("interrupted", "worker.paused", "run.paused", "run.cancelled", "run.capped")
+"""After one of these, whatever started the run starts nothing more."""
 _POLL_SECONDS = 0.05
 # How often a run with room to spare looks for work that something else has made ready.
 _LOOK_SECONDS = 3
@@ -42,18 +44,23 @@ def run(
     named = board.find(name).id if name else ""
     config = settings.approved(project, board)
     agent = worker if isinstance(worker, Agent) else casting.chosen(config, worker, worker_cmd)
-    at_once = casting.at_once(jobs, config.run.jobs)
+    asked = Run(Runs(project.layout).fresh_id(), user.now(), agent, casting.at_once(jobs, config.run.jobs), named)
     if dry_run:
-        return Schedule(project, config, named).preview(board, at_once if jobs or at_once > 1 else 0)
-    coordinator = _Coordinator(project, config, Run(Runs(project.layout).fresh_id(), user.now(), agent, at_once, named))
+        return Schedule(project, config, asked, [named]).preview(board, asked.jobs if jobs or asked.jobs > 1 else 0)
+    return carry_out(project, config, asked, retrying=[named])
+
+
+def carry_out(project: Project, config: Config, run: Run, *, retrying: Collection[str] = ()) -> Outcome:
+    """`retrying` are the tickets that get fresh tries if they are blocked."""
+    coordinator = _Coordinator(project, config, run, retrying)
     coordinator.see_through()
     return coordinator.outcome()
 
 
 class _Coordinator:
-    def __init__(self, project: Project, config: Config, run: Run) -> None:
+    def __init__(self, project: Project, config: Config, run: Run, retrying: Collection[str]) -> None:
         self._project, self._config, self._run = project, config, run
-        self._store, self._schedule = Runs(project.layout), Schedule(project, config, run.named)
+        self._store, self._schedule = Runs(project.layout), Schedule(project, config, run, retrying)
         self._held, self._relay = ExitStack(), siblings.Relay(project)
         self._turns: dict[str, Turn] = {}
         self._passed_over: set[str] = set()
@@ -139,7 +146,7 @@ class _Coordinator:
                 if not is_new and board.status[id] != "building":
                     continue
                 if not self._is_cast:
-                    wanted = (id for id in self._schedule.wanted(board) if board.status[id] not in CLOSED)
+                    wanted = (id for id in self._schedule.wanted(board) if board.status.get(id, "done") not in CLOSED)
                     casting.check(self._project, board, self._run.agent, wanted)
                     self._is_cast = True
                 if self._dollars_left() <= 0:

@@ -28,21 +28,23 @@ RESUME = "specproof runs resume"
 def status(project: Project) -> Outcome:
     board, known = project.board(), Runs(project.layout).newest_first()
     rows = [
-        activity(project, claim, board.cards[id].title) | {"is_attended": locks.is_taken(project.layout.lock(id))}
-        for id, claim in headless_claims(project, board).items()
+        _from_outside(project, claim, board.cards[id].title) for id, claim in headless_claims(project, board).items()
     ]
     listed = [_summary(project, run) for run in known[: overview.SHORT_ROWS]]
     data = {"runs": listed, "total": len(known), "tickets": rows[: overview.LIST_ROWS], "tickets_total": len(rows)}
     if any(run["state"] == "running" for run in listed):
         return Outcome(data, "specproof runs pause")
-    last = to_resume(known)
+    last = to_resume(board, known)
     is_unfinished = last and last.state not in ("finished", "cancelled") and (last.command or rows or board.ready)
     return Outcome(data, (own_command(board, last) or RESUME) if last and is_unfinished else overview.next_step(board))
 
 
-def to_resume(known: list[Run]) -> Run | None:
-    """Questions that were all answered leave nothing to go on with."""
-    return next((run for run in known if not (run.command and run.state == "finished")), None)
+def to_resume(board: Board, known: list[Run]) -> Run | None:
+    """The last that left work half done, or else the last. Questions that were all answered leave nothing."""
+    unanswered = [run for run in known if not (run.command and run.state == "finished")]
+    if unanswered and unanswered[0].state == "finished":
+        unanswered.sort(key=lambda run: "building" not in map(board.status.get, run.tickets))
+    return next(iter(unanswered), None)
 
 
 def own_command(board: Board, run: Run) -> str:
@@ -139,6 +141,12 @@ def row(id: str, title: str, state: str, since: str, spent: Usage, pulse: Pulse 
         "seconds": int((datetime.now(UTC) - datetime.fromisoformat(since)).total_seconds()) if since else None,
         "usage": msgspec.to_builtins(spent + pulse.usage),
     }
+
+
+def _from_outside(project: Project, claim: Claim, title: str) -> Data:
+    data = activity(project, claim, title) | {"is_attended": locks.is_taken(project.layout.lock(claim.terms.ticket))}
+    is_lost = data["seconds"] is not None and not (data["is_attended"] or pool.attempt_of(project, claim).is_running())
+    return data | {"state": "lost", "seconds": None} if is_lost else data
 
 
 def _summary(project: Project, run: Run) -> Data:

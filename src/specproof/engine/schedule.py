@@ -9,6 +9,7 @@ from specproof.model.card import IN_PLACE, Card
 from specproof.model.claim import Claim
 from specproof.model.config import MAX_JOBS, Config
 from specproof.model.problems import Data, Outcome, Problem, bounded
+from specproof.model.run import Run
 from specproof.model.scope import Scope, clean_path
 from specproof.model.waves import Footprint, waves
 from specproof.system import locks
@@ -18,14 +19,15 @@ _SUGGESTED_JOBS = 4
 
 
 class Schedule:
-    def __init__(self, project: Project, config: Config, named: str) -> None:
-        self._project, self._shared, self._named = project, list(map(clean_path, config.run.shared)), named
+    def __init__(self, project: Project, config: Config, run: Run, retrying: Collection[str] = ()) -> None:
+        self._project, self._shared, self._named = project, list(map(clean_path, config.run.shared)), run.named
+        self._only, self._retrying = set(run.only), retrying
         self._scopes: dict[tuple[str, str], Scope] = {}
         self.held_back: dict[str, Problem] = {}
         """The tickets that the last look passed over for another's sake."""
 
     def wanted(self, board: Board) -> Collection[str]:
-        return set(board.family(self._named)) if self._named else board.cards.keys()
+        return self._only or (set(board.family(self._named)) if self._named else board.cards.keys())
 
     def candidates(self, board: Board) -> list[Card]:
         """Interrupted work and repairs first, then the best of what is ready."""
@@ -34,7 +36,7 @@ class Schedule:
             for id, hold in board.holds.items()
             if hold.worker != IN_PLACE
             and hold.checkout == self._project.layout.checkout
-            and (board.status.get(id) == "building" or (id == self._named and board.status[id] == "blocked"))
+            and (board.status.get(id) == "building" or (id in self._retrying and board.status.get(id) == "blocked"))
             and not (overview.is_asking(board, id) or any(board.obstacles(id)))
         ]
         ready = [

@@ -1,17 +1,21 @@
 """Pausing, resuming, cancelling and retrying runs, from any terminal."""
 
 from collections.abc import Callable
+from functools import partial
 
+import msgspec
 from msgspec.structs import replace
 
-from specproof.engine import claims, overview, pool, runs, turn
+from specproof.engine import casting, claims, overview, pool, runs, settings, turn
 from specproof.engine.project import Project
-from specproof.engine.run import run as build
-from specproof.model.problems import Data, Outcome, refuse
+from specproof.engine.run import HALTS, carry_out
+from specproof.model.agent import Agent
+from specproof.model.config import Config
+from specproof.model.problems import Data, Outcome, Problem, refuse
 from specproof.model.run import Run
-from specproof.store import claims as claim_files
+from specproof.model.usage import Usage
 from specproof.store.runs import CANCEL, PAUSE, Runs
-from specproof.system import locks
+from specproof.system import locks, user
 
 
 def pause(project: Project, name: str = "") -> Outcome:
@@ -32,26 +36,39 @@ def resume(project: Project, name: str = "", *, worker: str = "", worker_cmd: st
         for run in live:
             store.withdraw(run.id, PAUSE)
         return Outcome({"tickets": [], "total": 0, "going_on": [run.id for run in live]}, "specproof runs")
-    if not (last := runs.to_resume(known)):
+    if not (last := runs.to_resume(project.board(), known)):
         raise refuse("run.unknown", "there is no run to resume" if known else "there has been no run", "specproof run")
     if step := runs.own_command(project.board(), last):
         raise refuse("run.unknown", f"{last.id} belongs to an `auto` or a `review`, so that is what goes on", step)
-    return _again(project, last, last.named, worker, worker_cmd, jobs)
+    config = settings.approved(project, project.board())
+    return carry_out(project, config, _like(project, config, last, worker, worker_cmd, jobs))
 
 
 def retry(project: Project, name: str = "", *, worker: str = "", worker_cmd: str = "", jobs: int = 0) -> Outcome:
-    """Fresh tries and a fresh budget for a blocked ticket, or for all of them."""
-    with project.changing() as board:
-        named = board.find(name).id if name else ""
-        wanted = set(board.family(named)) if named else board.cards.keys()
-        held = runs.headless_claims(project, board)
-        if not (blocked := [id for id, claim in held.items() if id in wanted and claim.state == "blocked"]):
-            step = overview.step_for(board, named) if named else overview.next_step(board)
-            raise refuse("run.unknown", f"{named} is not blocked" if named else "no ticket is blocked", step)
-        for id in blocked:
-            claim_files.save(project.layout, id, held[id].retried())
-    last = next((run for run in Runs(project.layout).newest_first() if set(blocked) & set(run.tickets)), None)
-    return _again(project, last, named, worker, worker_cmd, jobs)
+    """Fresh tries and a fresh budget for a blocked ticket, or for all of them. No other ticket is built."""
+    project.refuse_workers()
+    board = project.board()
+    named, config = board.find(name).id if name else "", settings.approved(project, board)
+    wanted = set(board.family(named)) if named else board.cards.keys()
+    held = runs.headless_claims(project, board)
+    if not (blocked := [id for id, claim in held.items() if id in wanted and claim.state == "blocked"]):
+        step = overview.step_for(board, named) if named else overview.next_step(board)
+        raise refuse("run.unknown", f"{named or 'no ticket'} has {'not ' * bool(named)}run out of tries", step)
+    known, by_agent = Runs(project.layout).newest_first(), dict[Agent, Run]()
+    for id in blocked:
+        last = next((run for run in known if id in run.tickets), None)
+        fresh = _like(project, config, last, worker, worker_cmd, jobs)
+        group = by_agent.get(fresh.agent) or replace(fresh, named=named, only=())
+        by_agent[fresh.agent] = replace(group, only=(*group.only, id))
+    tickets: list[Data] = []
+    usage = Usage()
+    for run in by_agent.values():
+        outcome = carry_out(project, config, run, retrying=run.only)
+        tickets, usage = tickets + outcome.data["tickets"], usage + msgspec.convert(outcome.data["usage"], Usage)
+        if any(problem.code in HALTS for problem in outcome.problems):
+            break
+    totals = {"tickets": tickets[: overview.LIST_ROWS], "total": len(tickets), "usage": msgspec.to_builtins(usage)}
+    return outcome._replace(data=outcome.data | totals)
 
 
 def cancel(project: Project, name: str, confirm: Callable[[Data], bool]) -> Outcome:
@@ -78,10 +95,14 @@ def cancel(project: Project, name: str, confirm: Callable[[Data], bool]) -> Outc
     # While the person was deciding, an `auto` may have gone on to its next run.
     known = _named(project, "" if ticket else name)
     live = [run for run in known if runs.is_live(project, run) and not (ticket and run.command)]
-    for run in live:
-        store.ask(run.id, ticket or CANCEL)
-    held = runs.headless_claims(project, project.board())
-    for claim in (held[id] for id in affected() if id in held and held[id].underway):
+    for run in () if ticket else live:
+        store.ask(run.id, CANCEL)
+    held, doomed = runs.headless_claims(project, project.board()), affected()
+    # Another run may have taken them over, and would hand a try that is only stopped out again.
+    for run in filter(partial(runs.is_live, project), store.newest_first()):
+        for id in () if run.command else doomed:
+            store.ask(run.id, id)
+    for claim in (held[id] for id in doomed if id in held and held[id].underway):
         pool.attempt_of(project, claim).stop()
     project.listener.doing("Waiting for the run to let go")
     for run in () if ticket else known:
@@ -89,11 +110,16 @@ def cancel(project: Project, name: str, confirm: Callable[[Data], bool]) -> Outc
             if (ended := runs.find(project, run.id)) and ended.state != "finished" and (run in live or run is known[0]):
                 store.save(replace(ended, state="cancelled"))
     cancelled = [id for id in affected() if _give_back(project, id)]
+    pool.end_orphaned_checks(project)
     board = project.board()
+    landed = [
+        Problem("ticket.closed", f"{row['id']} landed before it could be cancelled", f"specproof reject {row['id']}")
+        for row in data["tickets"]
+        if row["id"] in board.receipts
+    ]
     rows = [overview.row(board, board.cards[id]) | {"kept_in": str(pool.folder_of(project, id))} for id in cancelled]
-    return Outcome(
-        {"tickets": rows, "stopped": [run.command for run in live if run.command]}, overview.next_step(board)
-    )
+    data = {"tickets": rows, "stopped": [run.command for run in live if run.command]}
+    return Outcome(data, overview.next_step(board), warnings=landed)
 
 
 def _give_back(project: Project, id: str) -> bool:
@@ -113,6 +139,8 @@ def _named(project: Project, name: str) -> list[Run]:
     return [run]
 
 
-def _again(project: Project, last: Run | None, named: str, worker: str, worker_cmd: str, jobs: int) -> Outcome:
-    agent = last.agent if last and not (worker or worker_cmd) else worker
-    return build(project, named, worker=agent, worker_cmd=worker_cmd, jobs=jobs or (last.jobs if last else 0))
+def _like(project: Project, config: Config, last: Run | None, worker: str, worker_cmd: str, jobs: int) -> Run:
+    agent = last.agent if last and not (worker or worker_cmd) else casting.chosen(config, worker, worker_cmd)
+    at_once = casting.at_once(jobs, last.jobs if last else config.run.jobs)
+    fresh = Run(Runs(project.layout).fresh_id(), user.now(), agent, at_once)
+    return replace(fresh, named=last.named, only=last.only) if last else fresh

@@ -64,12 +64,15 @@ class Board:
         facts: Sequence[Fact],
         holds: Mapping[str, Hold],
         unreadable: Sequence[Problem] = (),
+        requests: Mapping[str, str] | None = None,
     ) -> None:
         self.cards = spelled_out({card.id: card for card in cards})
         self.all_facts = facts
         self.facts = in_force(facts)
         self.holds = holds
         self.unreadable = unreadable
+        self.requests = requests or {}
+        """This checkout's requests to `auto` for a change, each with its ticket if it has one yet."""
         self.landings: dict[str, list[Fact]] = {}
         """Each ticket's receipts, and what was adopted of it."""
         self.receipts: dict[str, Fact] = {}
@@ -149,7 +152,7 @@ class Board:
         return card.stage or "todo"
 
     def with_facts(self, facts: Sequence[Fact]) -> "Board":
-        return Board(self.cards.values(), [*self.all_facts, *facts], self.holds, self.unreadable)
+        return Board(self.cards.values(), [*self.all_facts, *facts], self.holds, self.unreadable, self.requests)
 
     def find(self, name: str) -> Card:
         """The one ticket whose id starts with `name`, with or without its `t-`."""

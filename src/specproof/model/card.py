@@ -73,7 +73,10 @@ class Fact(NamedTuple):
     proves: Sequence[str] = ()
     """The keys of the criteria that are proven or approved."""
     awaits: Sequence[str] = ()
-    """What a person must still sign off: `CHANGED_TESTS`, or the key of a manual criterion."""
+    """What a person must still sign off: `CHANGED_TESTS`, or the key of a manual criterion.
+
+    For a review, the findings that it left open.
+    """
     frame: str = ""
     reworded: Sequence[tuple[str, str]] = ()
     """The old and new key of each criterion that a person said means the same."""

@@ -236,7 +236,7 @@ SETTINGS = {
     "rules.style": Setting("Told to every worker, such as `lines of at most 100`."),
     "rules.coverage": Setting("The percentage of changed lines that tests should run. Below it, `check` warns."),
     "rules.docs": Setting("Told to every worker: what needs documenting."),
-    "rules.review": Setting("Told to every worker: what reviewers look for."),
+    "rules.review": Setting("Told to every worker and reviewer: what reviewers look for.", True),
     "rules.commit": Setting("A ticket's commit subject, from `{type}`, `{title}` and `{id}`."),
     "rules.branch": Setting("The new branch that work on the default branch is pushed to, from `{id}` and `{slug}`."),
     "rules.base": Setting("The branch that pull requests target. Empty: the remote's default."),

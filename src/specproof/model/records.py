@@ -252,13 +252,20 @@ class CodeReview(Record, frozen=True, kw_only=True):
     """The findings that held the ship when it began."""
     usage: Usage = Usage()
 
+    @property
+    def left_open(self) -> tuple[str, ...]:
+        still = (id for id in self.inherited if id not in self.mended)
+        return (*still, *(finding.id for finding in self.findings if finding.is_grave))
+
     def is_news_after(self, earlier: Sequence["CodeReview"]) -> bool:
+        if earlier and earlier[-1].left_open and not self.left_open:
+            return True
         said = (self.source, self.subject, self.read, self.findings)
         is_repeat = any((e.source, e.subject, e.read, e.findings) == said for e in earlier[-1:])
         return bool(self.mended or self.upheld or ((self.read or self.findings) and not is_repeat))
 
     def fact(self) -> Fact:
-        return super().fact()._replace(refs=self.inherited)
+        return super().fact()._replace(refs=self.inherited, awaits=self.left_open)
 
 
 class Dismissal(Record, frozen=True, kw_only=True):

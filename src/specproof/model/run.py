@@ -14,6 +14,8 @@ class Run(Struct, frozen=True):
     agent: Agent
     jobs: int
     named: str = ""
+    only: tuple[str, ...] = ()
+    """If any, it takes no other ticket."""
     tickets: tuple[str, ...] = ()
     """Those that it has worked on."""
     usage: Usage = Usage()

@@ -18,12 +18,13 @@ from specproof.model.board import Board
 from specproof.model.card import Card, Fact, Hold
 from specproof.model.formats import FORMAT, Newer
 from specproof.model.problems import Problem, Refusal
+from specproof.store import auto_marks
 from specproof.store.cache import Cache
 from specproof.store.layout import CONFIG, RECORDS, TICKETS, Layout
 from specproof.system import listing
 
 # Raise this when Card, Fact or the way that they are derived changes.
-_VERSION = 3
+_VERSION = 4
 _TICKET_SUFFIXES = (".md", ".MD", ".Md", ".markdown", ".md.txt")
 _Stamps = list[tuple[str, int, int]]
 
@@ -39,7 +40,7 @@ class Index:
         layout, started = self._layout, time.time_ns()
         tickets = listing.stamps(layout.root / TICKETS, _TICKET_SUFFIXES)
         records = listing.stamps(layout.root / RECORDS, (".json",))
-        state = tickets, records, (holds := _holds(layout))
+        state = tickets, records, (holds := _holds(layout)), (requests := auto_marks.load(layout))
         if self._last and self._last[0] == state:
             return self._last[1]
         unreadable: list[Problem] = []
@@ -50,7 +51,7 @@ class Index:
             raise Refusal(min(newer))
         if len({card.id for card in cards}) < len(cards):
             cards = _without_copies(cards, unreadable)
-        board = Board(cards, facts, holds, sorted(unreadable, key=_by_place))
+        board = Board(cards, facts, holds, sorted(unreadable, key=_by_place), requests)
         latest = max(map(itemgetter(2), chain(tickets, records)), default=0)
         self._last = (state, board) if listing.is_settled(latest, started) and latest < started else None
         return board

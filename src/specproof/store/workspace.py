@@ -60,7 +60,15 @@ class Workspace:
     def ticket(self) -> str:
         return self._state.ticket
 
-    def lay_out(self, tree: str, *, copy: Sequence[str], ticket: str = "", committed: str = "") -> None:
+    def lay_out(
+        self,
+        tree: str,
+        *,
+        copy: Sequence[str],
+        ticket: str = "",
+        committed: str = "",
+        hides: Callable[[str], bool] | None = None,
+    ) -> None:
         """Makes the workspace hold `tree` and nothing else of its last use. `git diff` starts at `committed`."""
         processes.end_leftovers(self.home)
         if not self.top.is_dir() or self.top.is_symlink():
@@ -69,7 +77,12 @@ class Workspace:
             self.top.mkdir(parents=True)
             self._state = _State()
         surroundings = self._snapshots.surroundings()
-        whole = self._trees.with_subtree(surroundings, self._layout.prefix, tree)
+
+        def in_place(inner: str) -> str:
+            every = self._trees.with_subtree(surroundings, self._layout.prefix, inner)
+            return self._trees.edit(every, dict.fromkeys(filter(hides, self._trees.files(every)))) if hides else every
+
+        whole = in_place(tree)
         index = FolderIndex(self._trees, self.top, self.home / "index")
         self._save(ticket="")
         wanted = self._trees.files(whole)
@@ -83,7 +96,7 @@ class Workspace:
                 files.remove_file(file, up_to=self.top)
         index.write_out({path: wanted.get(path) for path in stale}, whole)
         self.root.mkdir(parents=True, exist_ok=True)
-        head = self._trees.with_subtree(surroundings, self._layout.prefix, committed) if committed else whole
+        head = in_place(committed) if committed else whole
         self._save(
             tree=whole, swept_at=swept_at, ticket=ticket, commit=self._make_repository(head), copied=self._copy(copy)
         )
