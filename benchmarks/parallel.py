@@ -4,6 +4,8 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import psutil
 from measure import SPECPROOF, Scratch, report, scratch
@@ -16,6 +18,18 @@ name=$(head -1 | sed 's/.*: //'); sleep {SLEEP_SECONDS}
 printf 'def value():\\n    return 7\\n' > $name.py
 printf 'from %s import value\\n\\n\\ndef test_value():\\n    assert value() == 7\\n' $name > tests/test_$name.py
 """
+
+
+class Sample(NamedTuple):
+    cpu: float
+    megabytes: float
+    start: float
+    """An empty Python start at that moment, since the machine's own speed drifts by a third over minutes."""
+
+
+def starts_for_each(samples: Sequence[Sample]) -> float:
+    seconds = (samples[-1].cpu - samples[0].cpu) / (len(samples) - 1)
+    return seconds / statistics.mean(sample.start for sample in samples)
 
 
 def begin(project: Scratch, *init: str) -> None:
@@ -50,16 +64,17 @@ def long_run() -> bool:
             engine = psutil.Process(run.pid)
             for line in run.stdout or ():
                 if "verified and landed" in line:
-                    samples.append((sum(engine.cpu_times()[:4]), engine.memory_info().rss / 2**20))
+                    cpu, megabytes = sum(engine.cpu_times()[:4]), engine.memory_info().rss / 2**20
+                    samples.append(Sample(cpu, megabytes, project.run(sys.executable, "-c", "pass").cpu))
         if run.returncode or len(samples) != LONG_RUN:
             sys.exit(f"only {len(samples)} tickets landed")
     # The first and last few fill and drain the workspaces.
     early, late = samples[10:60], samples[-60:-10]
-    first, last = ((part[-1][0] - part[0][0]) / (len(part) - 1) for part in (early, late))
-    before, after = (statistics.median(megabytes for _, megabytes in part) for part in (early, late))
+    first, last = map(starts_for_each, (early, late))
+    before, after = (statistics.median(sample.megabytes for sample in part) for part in (early, late))
     return all(
         [
-            report(f"CPU a ticket, from {first:.2f} to {last:.2f} s", last / first, TARGET_GROWTH, "times"),
+            report(f"CPU a ticket, from {first:.0f} to {last:.0f} starts", last / first, TARGET_GROWTH, "times"),
             report(f"memory, from {before:.0f} to {after:.0f} MB", after / before, TARGET_MEMORY_GROWTH, "times"),
         ]
     )

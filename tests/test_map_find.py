@@ -2,6 +2,9 @@
 
 import pytest
 
+from specproof.codemap.history import History
+from specproof.engine.project import Project
+
 PRICES = """
 def format_price(amount):
     return f"{amount} EUR"
@@ -88,3 +91,18 @@ def test_any_text_is_a_description(shop):
         assert files(shop, description)[0] == "shop/mail.py", description
     assert files(shop, '"" * ()') == []
     assert files(shop, " ".join(f"w{number}" for number in range(12_000)) + " TaxTable") == ["shop/prices.py"]
+
+
+def test_history_that_is_read_bit_by_bit_equals_history_that_is_read_at_once(plain, monkeypatch):
+    monkeypatch.setenv("HOME", plain.env["HOME"])
+
+    def commits(cache):
+        return [
+            (c.id, list(c.files)) for c in History(Project.open(plain.root).repository, plain.outside / cache).commits
+        ]
+
+    steps = ["mv notes.txt moved.txt", "commit -qm move", "commit --amend -qm again", "reset -q --hard HEAD~"]
+    for number, step in enumerate(steps):
+        plain.git(*step.split())
+        assert commits("kept") == commits(f"fresh-{number}")
+        assert ("moved.txt" in commits("kept")[-1][1]) == (number in (1, 2))

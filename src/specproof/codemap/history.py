@@ -37,11 +37,17 @@ class History:
         """Newest first, without merges."""
         if not (self.repository and (head := self.repository.head())):
             return []
+        known, earlier = "", list[Commit]()
         with suppress(OSError, Damaged):
             known, rows = unpacked(self._cache.read_bytes())
-            if known == head:
-                return list(map(Commit._make, rows))
-        commits = _read(self.repository)
+            earlier = list(map(Commit._make, rows))
+        if known == head:
+            return earlier
+        # A run asks again after each of its own commits.
+        if known and _only_adds(self.repository, known, head):
+            commits = _read(self.repository, f"{known}..{head}", earlier)
+        else:
+            commits = _read(self.repository, head, [])
         files.write(self._cache, packed((head, list(map(tuple, commits)))))
         return commits
 
@@ -54,10 +60,15 @@ class History:
         return Counter(file for commit in self.focused for file in commit.files)
 
 
-def _read(repository: Repository) -> list[Commit]:
+def _only_adds(repository: Repository, known: str, head: str) -> bool:
+    added = repository.git.maybe("rev-list", "--parents", f"-n{MOST_COMMITS}", f"{known}..{head}").splitlines()
+    return bool(added) and added[-1].endswith(known) and all(line.count(" ") == 1 for line in added)
+
+
+def _read(repository: Repository, revisions: str, earlier: Sequence[Commit]) -> list[Commit]:
     # Only exact renames, since finding the others would read, and in a partial clone fetch, every old file.
     options = ("-z", "--name-status", "--root", "-M100%", "--no-merges", "--relative", "--no-show-signature")
-    within = ("--", ".") if repository.prefix else ()
+    within = (revisions, "--", *["."] * bool(repository.prefix))
     output = repository.git.raw("log", f"-n{MOST_COMMITS}", "--format=%x00%H%x00%at%x00%aN%x00%B", *options, *within)
     fields = iter(os.fsdecode(output).split("\0"))
     commits: list[Commit] = []
@@ -73,4 +84,6 @@ def _read(repository: Repository) -> list[Commit]:
         elif field:
             path = next(fields)
             touched.append(present.get(path, path))
-    return commits
+    if present:
+        earlier = [commit._replace(files=[present.get(file, file) for file in commit.files]) for commit in earlier]
+    return [*commits, *earlier][:MOST_COMMITS]

@@ -37,7 +37,9 @@ def run(
     old_tests_can_differ = bool(sides.tests) and bool(is_edited or turned_green or not sides.has_only_modules)
 
     selections: list[set[str] | None] = [None]
-    if report.names_tests and sides.has_only_modules and not _are_imported(rig, sides.new, sides.edited):
+    # A part needs a control run of its own. The whole has just had one, if it ran in the workspace.
+    is_worth_narrowing = report.names_tests and not (report.in_workspace and rig.is_brief)
+    if is_worth_narrowing and sides.has_only_modules and not _are_imported(rig, sides.new, sides.edited):
         wanted = (*turned_green, *linked, *(function for function in report.cases if function not in baseline.cases))
         parts = {function_of(test) if file_of(test) in extended else file_of(test) for test in wanted}
         selections.insert(0, {*rig.own(sides.tests.keys() - extended), *parts})

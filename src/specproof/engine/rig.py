@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 # How many times longer than usual a run of spoiled code may take.
 _PATIENCE = 5
+_BRIEF_SECONDS = 1
 Read = Callable[[Place, Report], Report]
 """Adds what a command printed or wrote, while that is still there."""
 
@@ -74,6 +75,11 @@ class Rig:
         words = shell_text.words(self.toolchain.command)
         is_plain = {"&&", ";", "|", "\n"}.isdisjoint(words) and any(word.endswith("pytest") for word in words)
         return is_plain and self._seconds(None) > self.bench.config.test.slow
+
+    @property
+    def is_brief(self) -> bool:
+        """The whole suite takes little longer than its runner's start."""
+        return 0 < self._seconds(None) < _BRIEF_SECONDS
 
     def own(self, paths: Collection[str]) -> Collection[str]:
         return paths if len(self.bench.parts) == 1 else list(filter(self.inputs.owns, paths))

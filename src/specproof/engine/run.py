@@ -194,7 +194,7 @@ class _Coordinator:
             return
         turn.close()
         # A verification leaves cycles that hold whole listings, and the command line collects only rarely.
-        gc.collect()
+        gc.collect(1)
         self._note(usage=self._run.usage + turn.spent)
         if turn.id in self._shown or len(self._shown) < overview.LIST_ROWS:
             self._shown[turn.id] = (outcome.data if outcome else {}) | turn.facts()

@@ -16,9 +16,9 @@ from typing import NamedTuple, Protocol
 
 EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 LINK, EXECUTABLE, PLAIN, DIRECTORY = "120000", "100755", "100644", "40000"
-_REMEMBERED_FOLDERS = 48
+_REMEMBERED_FOLDERS = 24
 # Two versions of a folder share nearly all of their rows.
-_REMEMBERED_ROWS = 4096
+_REMEMBERED_ROWS = 2048
 _TREE_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.S)
 
 
