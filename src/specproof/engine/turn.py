@@ -123,7 +123,8 @@ class Turn(ExitStack):
             self._cleared_to_go()
             if self.claim != claim:
                 return None
-            self.save(claim.refused(tuple(outcome.problems), config.run.repairs, config.run.budget))
+            change = self._project.trees.changes(claim.began_on, claim.latest_tree)
+            self.save(claim.refused(tuple(outcome.problems), config.run.repairs, config.run.budget, change))
         return outcome
 
     def save(self, claim: Claim) -> None:

@@ -139,10 +139,11 @@ class Claim(Struct, frozen=True):
         tries = self.tries + 1
         return replace(self, state="in", tries=tries, work=work, answer=answer, problems=problems, diagnosis=None)
 
-    def refused(self, problems: tuple[Problem, ...], repairs: int, budget: Budget) -> "Claim":
+    def refused(self, problems: tuple[Problem, ...], repairs: int, budget: Budget, change: object) -> "Claim":
+        """`change` is equal for two tries that made the same edits, whatever has landed under them."""
         said = sorted(_INCIDENTAL.sub("", f"{p.code} {p.message} {p.detail}") for p in problems)
         # A worker that is cut short always fails in the same words, however far it has come.
-        failure = digest(said, self.work * any(p.code in ("worker.timeout", "worker.failed") for p in problems))
+        failure = digest(said, any(p.code in ("worker.timeout", "worker.failed") for p in problems) and change)
         is_repeated = failure in self.failures and not any(problem.code in _NOT_ITS_OWN for problem in problems)
         claim = replace(self, state="blocked", problems=problems, failures=(*self.failures, failure))
         if self.answer.outcome != "done":
