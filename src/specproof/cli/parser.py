@@ -6,7 +6,9 @@ from typing import Any, NoReturn
 from specproof.cli import (
     auto_commands,
     handlers,
+    import_commands,
     map_commands,
+    pack_commands,
     review_commands,
     role_commands,
     run_commands,
@@ -122,6 +124,7 @@ COMMANDS = {
         switch("--pr", help="push it, and open a pull request with gh"),
     )),
     **run_commands.COMMANDS,
+    **pack_commands.COMMANDS,
     "plan": Command("Plan", "a feature's slices and the work left; create or review them", handlers.plan, "plan", (
         _MAYBE_ID,
         one("--from", dest="outline", metavar="FILE", help="an outline with a heading per slice; - is standard input"),
@@ -137,6 +140,7 @@ COMMANDS = {
         one("--steps", metavar="FILE", help="numbered steps, each with `Check: ...`; - is standard input"),
     )),
     "architecture": Command("Plan", "validate the architecture, and list it", handlers.architecture, "architecture"),
+    **import_commands.COMMANDS,
     **role_commands.COMMANDS,
     "scaffold": Command("Plan", "show a framework's initializer, then run it", handlers.scaffold, "scaffold", (
         one("name", metavar="NAME", nargs="?", help="leave it out for the list"),
