@@ -7,6 +7,8 @@ from specproof.cli.views import (
     board,
     codemap,
     decisions,
+    imports,
+    packs,
     plans,
     review,
     roles,
@@ -20,7 +22,7 @@ from specproof.cli.views.parts import Lines
 from specproof.model.problems import Data
 
 View = Callable[[Data], Lines]
-_MODULES = (board, work, runs, review, auto, roles, shipping, decisions, plans, setup, codemap, survey)
+_MODULES = (board, work, runs, review, auto, roles, packs, imports, shipping, decisions, plans, setup, codemap, survey)
 
 # What a command shows before it asks whether to go ahead.
 QUESTIONS: dict[str, View] = {
