@@ -2,11 +2,15 @@
 
 import posixpath
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 _UNPORTABLE = r'[<>:"|\x00-\x1f]|[. ](?=/|$)|(^|/)(con|prn|aux|nul|com[1-9]|lpt[1-9])(?=[./]|$)'
+# Beyond those, what a pattern may hold and a file's name may not.
+_UNWRITABLE = r"[*?]|(^|/)(conin\$|conout\$|(com|lpt)[\xb9\xb2\xb3]|(con|prn|aux|nul|com[1-9]|lpt[1-9]) +)(?=[./]|$)"
+_LONGEST_NAME, _LONGEST_PATH = 255, 1024
 _BRACKETS = re.compile(r"\[{1,2}[^\[\]/]++\]{1,2}")
 _ROUTE = re.compile(r"(?<![^/])\[{1,2}(?:\.\.\.)?[A-Za-z_](?:\w[\w=-]*+)?\]{1,2}(?![^/.])")
 
@@ -42,6 +46,58 @@ def portable_path(typed: str) -> str:
     if path != "." and (found := re.search(_UNPORTABLE, path, re.I)):
         raise ValueError(f"{typed!r} is not a portable path: Windows does not allow {found[0].strip('/')!r} there")
     return path
+
+
+def contained_path(given: str) -> str:
+    """For paths that nobody has vouched for, where `..` is never innocent. Raises ValueError."""
+    if ".." in re.split(r"[/\\]", given) or re.match(r"[A-Za-z]:", given):
+        raise ValueError(f"{given!r} is not a path inside the project; write it relative to the project's root")
+    return clean_path(given)
+
+
+def writable_path(given: str) -> str:
+    """The path of one file that is safe to create on any system, whoever named it. Raises ValueError."""
+    if len(given) > _LONGEST_PATH:
+        raise ValueError(f"{given[:60]!r}... is longer than {_LONGEST_PATH:,} characters")
+    contained_path(given)
+    path = unicodedata.normalize("NFC", portable_path(given))
+    # macOS skips some invisible characters, so that a name which holds one can be `.git`.
+    if any(unicodedata.category(letter) in ("Cc", "Cf", "Cs", "Zl", "Zp") for letter in given):
+        raise ValueError(f"{given!r} holds an invisible or invalid character")
+    if path == "." or path.endswith("/"):
+        raise ValueError(f"{given!r} is a folder; name each file")
+    if given != given.strip() or path != path.strip():
+        raise ValueError(f"{given!r} begins or ends with a space")
+    if found := re.search(f"{_UNPORTABLE}|{_UNWRITABLE}", path, re.I):
+        raise ValueError(f"{given!r} is not a portable path: Windows does not allow {found[0].strip('/')!r} there")
+    if re.search(r"(^|/)(\.git|git~\d+)(/|$)", unicodedata.normalize("NFKC", path), re.I):
+        raise ValueError(f"{given!r} belongs to git itself")
+    if any(len(name.encode()) > _LONGEST_NAME for name in path.split("/")):
+        raise ValueError(f"{given[:60]!r}... holds a name of more than {_LONGEST_NAME} bytes")
+    return path
+
+
+def clashes(files: Iterable[str]) -> list[str]:
+    """Why these files cannot all exist on every system, in a sentence for each reason."""
+    # A tree, since a set of every prefix grows with the square of a path's depth.
+    seen: dict[tuple[int, str], tuple[int, str, bool, str]] = {}
+    found = []
+    for file in files:
+        names, parent = file.split("/"), 0
+        for depth, name in enumerate(names, 1):
+            is_file, number = depth == len(names), len(seen) + 1
+            key = parent, unicodedata.normalize("NFD", name).upper().casefold()
+            parent, spelling, was_file, other = seen.setdefault(key, (number, name, is_file, file))
+            if was_file != is_file:
+                found.append(f"{other} and {file} need {name!r} to be both a file and a folder")
+            elif spelling != name:
+                found.append(f"{other} and {file} spell {name!r} in ways that some systems cannot tell apart")
+            elif is_file and parent != number:
+                found.append(f"{file} is given twice")
+            else:
+                continue
+            break
+    return list(dict.fromkeys(found))
 
 
 def matches(file: str, pattern: str) -> bool:
