@@ -10,7 +10,7 @@ from typing import NamedTuple
 _UNPORTABLE = r'[<>:"|\x00-\x1f]|[. ](?=/|$)|(^|/)(con|prn|aux|nul|com[1-9]|lpt[1-9])(?=[./]|$)'
 # Beyond those, what a pattern may hold and a file's name may not.
 _UNWRITABLE = r"[*?]|(^|/)(conin\$|conout\$|(com|lpt)[\xb9\xb2\xb3]|(con|prn|aux|nul|com[1-9]|lpt[1-9]) +)(?=[./]|$)"
-_LONGEST_NAME, _LONGEST_PATH = 255, 1024
+_LONGEST_NAME, _LONGEST_PATH, _DEEPEST = 255, 1024, 40
 _BRACKETS = re.compile(r"\[{1,2}[^\[\]/]++\]{1,2}")
 _ROUTE = re.compile(r"(?<![^/])\[{1,2}(?:\.\.\.)?[A-Za-z_](?:\w[\w=-]*+)?\]{1,2}(?![^/.])")
 
@@ -61,6 +61,8 @@ def writable_path(given: str) -> str:
         raise ValueError(f"{given[:60]!r}... is longer than {_LONGEST_PATH:,} characters")
     contained_path(given)
     path = unicodedata.normalize("NFC", portable_path(given))
+    if path.count("/") > _DEEPEST:
+        raise ValueError(f"{given[:60]!r}... is more than {_DEEPEST} folders deep")
     # macOS skips some invisible characters, so that a name which holds one can be `.git`.
     if any(unicodedata.category(letter) in ("Cc", "Cf", "Cs", "Zl", "Zp") for letter in given):
         raise ValueError(f"{given!r} holds an invisible or invalid character")

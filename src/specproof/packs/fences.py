@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 _FENCE = re.compile(r"(?P<indent> *+)(?P<fence>`{3,}+|~{3,}+) *+(?P<label>[^`]*)")
 _PROSE = re.compile(r"\.(md|mdx|markdown|rst|txt|adoc)$", re.I)
+_INTRODUCTION = re.compile(r"\s*|[*_(]*[A-Z`][^\"={]*")
 _BUTTONS = re.compile(r"(\w[\w+#-]{0,15}?)? ?(Copy( code| ?Edit)?|Edit|Download|Run)")
 _LABELS = {
     "py": "python", "js": "javascript", "mjs": "javascript", "ts": "typescript", "rs": "rust", "rb": "ruby",
@@ -31,11 +32,12 @@ def unfenced(lines: Sequence[str], path: str) -> str | None:
         first, opening = fences[0]
         last = max((number for number, _ in fences[1:] if _closes(lines[number], opening)), default=0)
         is_whole = (first, last) == (0, len(lines) - 1)
+        is_introduced = first < 4 and not opening["indent"] and all(map(_INTRODUCTION.fullmatch, lines[:first]))
         if _PROSE.search(path):
-            is_wrapped = first == 0 and (is_whole or opening["label"].strip() in ("md", "markdown"))
+            is_wrapped = is_whole or (is_introduced and opening["label"].strip() in ("md", "markdown"))
         else:
-            # Code may hold fences in its strings, but it neither begins nor ends with one.
-            is_wrapped = first == 0 or (last == len(lines) - 1 and first < 4)
+            # Code may hold fences in its strings, but it does not begin with one.
+            is_wrapped = first == 0 or is_introduced
         if is_wrapped:
             return _joined([line.removeprefix(opening["indent"]) for line in lines[first + 1 : last]]) if last else None
     return _joined(_without_caption(lines, path))

@@ -39,20 +39,23 @@ def read(content: bytes) -> Result:
         return Result(fault=f"cannot be read: {fault.message}")
     if not isinstance(given, dict):
         return Result(fault="is not a JSON object")
-    filled = {key.lower(): value for key, value in given.items() if value not in (None, "", [], {})}
-    pack = str(filled.pop("pack", "")).strip()
+    given = {key.lower(): value for key, value in given.items()}
+    pack = str(given.pop("pack", None) or "").strip().encode(errors="replace").decode()
     try:
-        return _checked(filled)._replace(pack=pack)
+        return _checked(given)._replace(pack=pack)
     except ValueError as fault:
         return Result(pack=pack, fault=str(fault))
 
 
-def _checked(filled: dict[str, Any]) -> Result:
+def _checked(given: dict[str, Any]) -> Result:
+    filled = {key: value for key, value in given.items() if value not in (None, "", [], {})}
     untouched = [key for key, placeholder in _PLACEHOLDERS.items() if filled.get(key) == placeholder]
     if len(untouched) == len(filled):
         return Result()
     if untouched:
         raise ValueError(f"is partly filled in: the template's words are still in {listing(untouched)}")
+    if given.get("outcome") == "":
+        raise ValueError("is partly filled in: outcome is blank")
     deletions: list[str] = []
     for key in [key for key in filled if re.match("delet|remov", key)]:
         value = filled.pop(key)
@@ -63,7 +66,7 @@ def _checked(filled: dict[str, Any]) -> Result:
     if isinstance(filled.get("outcome"), str):
         filled["outcome"] = filled["outcome"].strip().lower()
     try:
-        msgspec.convert(filled, Answer, strict=False)
-    except msgspec.ValidationError as error:
+        msgspec.json.decode(json.dumps(filled), type=Answer)
+    except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(f"has the wrong shape: {str(error)[:200]}") from None
     return Result(json.dumps(filled) if filled else "", tuple(deletions))

@@ -21,17 +21,17 @@ def drafts(text: str, problems: list[Problem]) -> list[Draft]:
 class _Reader:
     def __init__(self, text: str, problems: list[Problem]) -> None:
         self.problems = problems
-        self.lines = re.split(r"\r*\n" if "\n" in text else "\r", text.replace("\r\r", "\r"))
+        self.lines = re.split(r"\r{0,2}\n" if "\n" in text else "\r", text)
         self.marks: list[tuple[int, Marker]] = []
-        self.ends: dict[tuple[str, str], list[int]] = defaultdict(list)
+        self.places: dict[tuple[str, str], list[int]] = defaultdict(list)
         for number, line in enumerate(self.lines):
             for marker in markers.found_in(line):
-                self.ends[marker.kind, _key(marker)].append(len(self.marks))
+                self.places[marker.kind, _key(marker)].append(len(self.marks))
                 self.marks.append((number, marker))
             limits.check_count(len(self.marks) // 2)
         self.found: dict[str, Draft] = {}
         self.draft = Draft("")
-        self.is_finished = True
+        self.is_finished = False
 
     def drafts(self) -> list[Draft]:
         at = 0
@@ -61,7 +61,7 @@ class _Reader:
             self.problems.append(Problem("pack.layout", message, _AGAIN))
         elif marker.kind in ("FILE", "DELETE", "RESULT"):
             self.found[self.draft.ticket] = self.draft
-            self.is_finished = marker.kind == "RESULT" or (marker.kind == "DELETE" and self.is_finished)
+            self.is_finished = marker.kind == "DELETE" and self.is_finished
             if marker.kind == "DELETE":
                 self.draft.deletions.append(marker.subject)
             else:
@@ -84,7 +84,7 @@ class _Reader:
         path = self.marks[at][1].subject
         end = self._named_end(at)
         following = self.marks[at + 1][1] if at + 1 < len(self.marks) else None
-        if not end and following and following.kind == "END FILE":
+        if not end and following and following.kind == "END FILE" and path.endswith(following.subject):
             end = at + 1
         lines = self._between(at, end or at + 1)
         is_closed = end or (following and fences.is_fenced(lines))
@@ -93,22 +93,26 @@ class _Reader:
             self.problems.append(Problem("pack.cut_off", f"the reply is cut off inside {path!r}", _AGAIN))
         else:
             self.draft.files.append((path, content.encode()))
+            if re.match(r"\s*(`{3,}|~{3,}) ?(diff|patch)\b", next(filter(str.strip, lines), "")):
+                self.draft.called_diffs.add(content.encode())
         return end or at
 
     def _take_result(self, at: int) -> int:
         text = "\n".join(self._between(at, at + 1))
-        self.draft.results.append(text.encode() if re.sub(r"json|[`\s]", "", text) else b"")
+        # The result comes last, so with it nothing is missing.
+        self.is_finished = "{" in text
+        self.draft.documents.append(text.encode() if re.sub(r"json|[`\s]", "", text) else b"")
         return at
 
     def _named_end(self, at: int) -> int:
         """The marker that closes this one by name, else 0. All others up to there are content."""
         marker = self.marks[at][1]
-        ends = self.ends[f"END {marker.kind}", _key(marker)]
+        ends = self.places[f"END {marker.kind}", _key(marker)]
         first = bisect_right(ends, at)
         later = ends[first : first + 100]
         end = next((end for end in later if self.marks[end][1].bar >= marker.bar), later[0] if later else 0)
         # A file that was broken off and begun again must not swallow its second start.
-        starts = self.ends[marker.kind, _key(marker)]
+        starts = self.places[marker.kind, _key(marker)]
         again = starts[bisect_right(starts, at) :][:1]
         return 0 if again and again[0] < end and self.marks[again[0]][1].bar >= marker.bar else end
 

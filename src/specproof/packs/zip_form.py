@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from specproof.model.problems import Problem, Refusal, listing, refuse
 from specproof.model.scope import contained_path
-from specproof.packs import archives, results
+from specproof.packs import archives, limits, results
 from specproof.packs.archives import Entry
 from specproof.packs.drafts import Draft, unsafe
 
@@ -18,8 +18,8 @@ _ITEM = re.compile(r"(?P<root>(?:[^/]+/)*?)WORK_ITEMS/(?P<ticket>[^/]+)/(?P<rest
 _ROOT = re.compile(r"([^/]+/)?(RESULT_PACK/)?", re.I)
 _METADATA = re.compile(r"(^|/)(__MACOSX/|(\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini)$)", re.I)
 _REMARKS = re.compile(
-    r"(^|/)((read_?me|notes?|summary|changes|manifest|instructions|report)[\w -]*(\.(md|txt|rst))?"
-    r"|manifest\.json|\.(git)?keep)$",
+    r"((read_?me|notes?|summary|changes|manifest|instructions|report)[\w -]*(\.(md|txt|rst))?"
+    r"|manifest\.json|\.(git)?keep)",
     re.I,
 )
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|gz|bz2|xz|7z|rar)$", re.I)
@@ -37,9 +37,9 @@ def drafts(entries: Sequence[Entry], problems: list[Problem], *, may_unwrap: boo
             continue
         if item := _ITEM.fullmatch(entry.name):
             roots.add(item["root"])
-            if _placed(entry, item["rest"], found.setdefault(item["ticket"], Draft(item["ticket"]))):
+            if _placed(entry, item["rest"], found.setdefault(item["ticket"].lower(), Draft(item["ticket"]))):
                 continue
-        if not (entry.name.endswith("/") or entry.fault or _is_remark(entry.name, item["root"] if item else "")):
+        if not (entry.name.endswith("/") or entry.fault or _is_remark(entry.name)):
             outside.append(entry)
     if exported and not outside and all(map(_is_untouched, found.values())):
         raise sent_back()
@@ -85,17 +85,19 @@ def _exported(entries: Sequence[Entry]) -> set[str]:
     if not manifests:
         return set()
     manifest = min(manifests, key=lambda entry: len(entry.name))
-    root, listed = manifest.name.removesuffix(MANIFEST), manifest.content[: 2**22].decode(errors="replace")
+    root, listed = manifest.name.removesuffix(MANIFEST), manifest.content[: limits.DIRECTORY].decode(errors="replace")
     lines = set(listed.splitlines())
     same = {e.name for e in entries if manifest_line(e.name.removeprefix(root), e.content) in lines}
     return {name for name in same if not name.removeprefix(root).startswith(ITEMS)} | {manifest.name}
 
 
 def _placed(entry: Entry, rest: str, draft: Draft) -> bool:
-    if entry.fault or rest.endswith("/"):
+    if entry.fault:
         return False
     if rest.lower() == "result.json":
-        draft.results.append(entry.content)
+        draft.documents.append(entry.content)
+    elif rest.lower().startswith("files/") and rest.endswith("/"):
+        draft.folders.append(rest[len("files/") : -1])
     elif rest.lower().startswith("files/"):
         draft.files.append((rest[len("files/") :], entry.content))
     else:
@@ -103,15 +105,15 @@ def _placed(entry: Entry, rest: str, draft: Draft) -> bool:
     return True
 
 
-def _is_remark(name: str, root: str) -> bool:
-    """A README beside the work is for the reader. One in `docs/` was meant for the project."""
-    folders = re.sub(r"^([^/]+/)??RESULT_PACK/(WORK_ITEMS/([^/]+/)?)?", "", name, flags=re.I)
-    is_beside = "/" not in folders or (name.count("/") == 1 and not root)
-    return is_beside and bool(_REMARKS.search(name))
+def _is_remark(name: str) -> bool:
+    """A README beside the work is for the reader. One deeper down was meant for the project."""
+    folder, _, file = name.rpartition("/")
+    is_beside = _ROOT.fullmatch(f"{folder}/") or re.search(r"^$|(^|/)WORK_ITEMS(/[^/]+)?$", folder, re.I)
+    return bool(is_beside and _REMARKS.fullmatch(file))
 
 
 def _is_untouched(draft: Draft) -> bool:
-    return not draft.files and all(results.read(text)._replace(pack="") == results.Result() for text in draft.results)
+    return not draft.files and all(results.read(text)._replace(pack="") == results.Result() for text in draft.documents)
 
 
 def _misplaced(outside: Sequence[str], roots: Sequence[str]) -> list[Problem]:
