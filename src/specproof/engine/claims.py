@@ -155,7 +155,7 @@ def edited_since(project: Project, board: Board, claim: Claim) -> list[Problem]:
         message = f"{id}'s criteria or paths were edited after it was claimed; the claimed ones still apply"
         return [Problem("spec.changed", message, f"specproof approve {id}", needs_person=True)]
     message = f"the spec was amended after {id} was claimed, so the work must take up the new text"
-    step = f"specproof start {id} --resume" if claim.worker == IN_PLACE else f"specproof run {id}"
+    step = f"specproof start {id} --resume" if claim.worker == IN_PLACE else overview.run_command(id, claim.worker)
     return [Problem("spec.changed", message, step)] if change == "amended" else []
 
 
@@ -219,6 +219,9 @@ def claimed(project: Project, board: Board, id: str) -> Problem:
         who, step = "another worktree of this clone", f"finish it there, or: specproof release {id}"
     elif hold.worker == IN_PLACE:
         who, step = "someone working in this checkout", f"specproof start {id} --resume"
+    elif hold.worker == overview.CHAT:
+        message = f"{id} is claimed for a chat; `specproof release {id}` takes it back"
+        return Problem("ticket.claimed", message, overview.step_for(board, id))
     else:
         who, step = f"a run ({hold.worker})", f"specproof run {id}"
     return Problem("ticket.claimed", f"{id} is claimed by {who}", step)

@@ -23,7 +23,7 @@ def problems(project: Project, board: Board, named: str, *, stopped: bool) -> It
     wanted = board.family(named) if named in board.cards else list(board.cards)
     unfinished = [id for id in wanted if board.status[id] not in CLOSED]
     for id in [id for id in unfinished if board.status[id] in ("review", "blocked")][: overview.SHORT_ROWS]:
-        yield from landing.review_problems(project, board, id) if id in board.receipts else _why_blocked(project, id)
+        yield from landing.review_problems(project, board, id) if id in board.receipts else why_blocked(project, id)
     if stopped:
         return
     waiting = [id for id in unfinished if board.status[id] not in ("review", "blocked")]
@@ -39,7 +39,7 @@ def problems(project: Project, board: Board, named: str, *, stopped: bool) -> It
     )
     yield from list(dict.fromkeys(obstacles))[: overview.SHORT_ROWS]
     yield from (
-        claims.claimed(project, board, id)
+        overview.with_a_chat(id) if overview.is_with_a_chat(board, id) else claims.claimed(project, board, id)
         for id in waiting
         if named and id in board.holds and not any(board.obstacles(id))
     )
@@ -48,13 +48,14 @@ def problems(project: Project, board: Board, named: str, *, stopped: bool) -> It
 
 
 def claimed_elsewhere(project: Project, board: Board) -> list[Problem]:
-    ids = [id for id, hold in board.holds.items() if hold.checkout != project.layout.checkout]
+    here = project.layout.checkout
+    ids = [id for id, hold in board.holds.items() if hold.checkout != here or hold.worker == overview.CHAT]
     return [claims.claimed(project, board, id) for id in ids if board.status.get(id) == "building"][
         : overview.SHORT_ROWS
     ]
 
 
-def _why_blocked(project: Project, id: str) -> Iterator[Problem]:
+def why_blocked(project: Project, id: str) -> Iterator[Problem]:
     if claim := claim_files.load(project.layout, id):
         yield from claim.problems
         if claim.answer.outcome == "done" and claim.state == "blocked":

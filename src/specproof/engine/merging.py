@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from specproof.engine import contracts, landing, old_code
+from specproof.engine import contracts, landing, old_code, overview
 from specproof.engine.landing import Work
 from specproof.engine.project import Project
 from specproof.model.claim import Claim
@@ -16,7 +16,9 @@ from specproof.store.snapshots import Snapshot
 _LANDING_RACES = 3
 
 
-def judge(project: Project, claim: Claim, title: str, last_look: Callable[[], None]) -> tuple[Claim, Outcome]:
+def judge(
+    project: Project, claim: Claim, title: str, last_look: Callable[[], None], *, dry_run: bool = False
+) -> tuple[Claim, Outcome]:
     id, answer = claim.terms.ticket, claim.answer
     data = {"id": id, "title": title}
     board = project.board()
@@ -27,7 +29,7 @@ def judge(project: Project, claim: Claim, title: str, last_look: Callable[[], No
     if answer.outcome != "done":
         asks = answer.outcome == "question"
         message = f"the worker {'asks' if asks else 'gave up'}: {answer.summary[:1000] or 'it did not say why'}"
-        step = f"{'answer' if asks else 'help'} in the ticket's text, then: specproof run {id}"
+        step = f"{'answer' if asks else 'help'} in the ticket's text, then: {overview.run_command(id, claim.worker)}"
         return claim, Outcome(data, problems=[Problem(f"worker.{answer.outcome}", message, step, needs_person=asks)])
     with project.verifying():
         for races_left in reversed(range(_LANDING_RACES)):
@@ -39,7 +41,7 @@ def judge(project: Project, claim: Claim, title: str, last_look: Callable[[], No
                 work = _as_work(project, claim, title, checkout, merged.tree)
                 work = work._replace(terms=contracts.widened(project, board, claim.terms))
                 found = [*claim.problems, *_reverted(project, claim)]
-                return claim, landing.accept(project, work, problems=found, last_look=last_look)
+                return claim, landing.accept(project, work, dry_run=dry_run, problems=found, last_look=last_look)
             except Overwrite as overwrite:
                 if not races_left or project.snapshots.take().source == checkout.source:
                     return claim, Outcome(data, problems=overwrite.problems)

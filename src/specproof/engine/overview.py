@@ -11,7 +11,10 @@ from specproof.model import review_mending
 from specproof.model.board import Board
 from specproof.model.card import CLOSED, IN_PLACE, STATUSES, Card
 from specproof.model.problems import Data, Outcome, Problem, bounded
+from specproof.store.layout import BOXES
 
+CHAT = "chat"
+"""The worker that a person carries packs to and from."""
 LIST_ROWS = 50
 SHORT_ROWS = 10
 _TITLE_WIDTH = 200
@@ -40,7 +43,8 @@ def status(project: Project) -> Outcome:
         "ready": [row(board, card) for card in board.ready[:3]],
         "ready_total": len(board.ready),
     }
-    return Outcome(data, next_step(board), warnings=[*_bounded(board.faults()), *parked(project)])
+    chats = [with_a_chat(card.id) for card in active[:SHORT_ROWS] if is_with_a_chat(board, card.id)]
+    return Outcome(data, next_step(board), warnings=[*_bounded(board.faults()), *parked(project), *chats])
 
 
 def next_work(project: Project, limit: int = SHORT_ROWS) -> Outcome:
@@ -146,12 +150,24 @@ def step_for(board: Board, id: str) -> str:
     if is_asking(board, id):
         return f"specproof approve {id}"
     if id in board.holds:
-        return (
-            f"specproof submit {id}"
-            if board.holds[id].worker == IN_PLACE
-            else resuming(board, id) or f"specproof run {id}"
-        )
+        worker = board.holds[id].worker
+        if worker == IN_PLACE:
+            return f"specproof submit {id}"
+        return (worker != CHAT and resuming(board, id)) or run_command(id, worker)
     return _start_command(board, board.cards[id])
+
+
+def run_command(id: str, worker: str) -> str:
+    return f"specproof run {id}" + f" --worker {CHAT}" * (worker == CHAT)
+
+
+def is_with_a_chat(board: Board, id: str) -> bool:
+    return id in board.holds and board.holds[id].worker == CHAT and board.status.get(id) == "building"
+
+
+def with_a_chat(id: str) -> Problem:
+    message = f"{id} waits for a chat's answer in {BOXES}/inbox; `specproof release {id}` takes it back"
+    return Problem("pack.waiting", message, run_command(id, CHAT), needs_person=True)
 
 
 def is_asking(board: Board, id: str) -> bool:
@@ -201,6 +217,8 @@ def next_step(board: Board) -> str:
     for card in _with_status(board, ("building",)):
         if obstacle := next((problem for problem in board.obstacles(card.id) if problem.needs_person), None):
             return obstacle.next
+        if is_with_a_chat(board, card.id):
+            return run_command(card.id, CHAT)
         is_in_place = board.holds[card.id].worker == IN_PLACE
         return f"specproof submit {card.id}" if is_in_place else resuming(board) or "specproof run"
     if step := resuming(board):

@@ -69,6 +69,20 @@ def for_worker(
     return _with_code(project, board, config, claim.terms, task, sections, quote=not claim.work)
 
 
+def for_chat(project: Project, board: Board, config: Config, claim: Claim, news: Sequence[str]) -> str:
+    """Without code, and without a word on how to answer: the pack adds both."""
+    from specproof.engine import handover
+
+    terms = claim.terms
+    sections = [*_task(project, board, config, config.test_commands(), terms, ()), *_role(project, terms)]
+    sections += [*handover.sections(project, board, terms, config.packet.tokens), *_refusal(claim), *news]
+    if terms.is_report:
+        sections.append(shipped.text("chat_report_packet.md").strip())
+    elif architecture.approved(project, board):
+        sections.append(shipped.text("contract_packet.md").strip())
+    return "\n\n".join(sections)
+
+
 def for_diagnosis(project: Project, board: Board, config: Config, claim: Claim, role: Role) -> str:
     changed = f"It changed: {listing(project.trees.changes(claim.origin.tree, claim.latest_tree), 30) or 'nothing'}"
     task = _task(project, board, config, "", claim.terms, ())
@@ -140,7 +154,7 @@ def _task(
         yield "\n".join(["## Limits", *limits])
     yield from _house_rules(config)
     yield from _architecture(project, board, terms)
-    if reading := _notes_to_read(project, [ticket, *ancestors]):
+    if reading := notes_to_read(project, [ticket, *ancestors]):
         yield "\n".join(["## Read first", *(f"- {file}" for file in reading)])
     history = [project.record(f, Revocation) for f in board.facts if f.ticket == ticket.id and f.kind == "revocation"]
     if reasons := [f"- {record.reason}" for record in history if record.reason and record.by != "undo"]:
@@ -187,7 +201,7 @@ def _architecture(project: Project, board: Board, terms: Terms) -> Iterator[str]
         yield "\n".join(["## Your contract requests", *rulings])
 
 
-def _notes_to_read(project: Project, lineage: Sequence[Ticket]) -> list[str]:
+def notes_to_read(project: Project, lineage: Sequence[Ticket]) -> list[str]:
     """The vision and blueprint always, design tokens for interface work, and the contract of each service named."""
     said = (f"{t.title} {t.prose} {' '.join(t.scope.paths)} {' '.join(c.text for c in t.criteria)}" for t in lineage)
     words = " ".join(said).lower()

@@ -24,7 +24,7 @@ def sections(
     """`spent` is what the rest of the packet takes, which is never cut. Without `quote`, files are only named."""
     quoter = Quoter(project)
     mentions = Mentions(quoter)
-    named = list(dict.fromkeys(_named(lineage, terms, quoter, mentions)))
+    named = list(dict.fromkeys(named_by(lineage, terms, quoter, mentions)))
     texts: dict[Target, str] = {}
     refused: list[str] = []
     for target in named:
@@ -64,7 +64,21 @@ def sections(
     return [*found, *["\n".join(["## Left out", *over])] * bool(over)]
 
 
-def _named(lineage: Sequence[Ticket], terms: Terms, quoter: Quoter, mentions: Mentions) -> Iterator[Target]:
+def nearby(
+    project: Project, quoter: Quoter, ticket: Ticket, terms: Terms, known: Sequence[str], most: int
+) -> list[str]:
+    """The likely files, what they and the known ones import, and the nearest tests, in that order."""
+
+    def ranked(code: CodeMap) -> list[str]:
+        outlined, tests, others = _suggested(code, quoter, ticket, terms, list(map(Target, known)), most)
+        likely = [path for path, _ in outlined]
+        imports = [used for path in (*known, *likely) for used in sorted(code.graph.uses.get(path, ()))]
+        return list(dict.fromkeys([*likely, *imports, *tests, *others]))
+
+    return mapping.ask(project, ranked)
+
+
+def named_by(lineage: Sequence[Ticket], terms: Terms, quoter: Quoter, mentions: Mentions) -> Iterator[Target]:
     """The ticket's own first."""
     own, *ancestors = (f"{ticket.title}\n{ticket.notes}" for ticket in lineage)
     said = list(mentions.targets("\n".join([own, *(criterion.text for criterion in terms.criteria.values())])))

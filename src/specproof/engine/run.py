@@ -52,6 +52,10 @@ def run(
 
 def carry_out(project: Project, config: Config, run: Run, *, retrying: Collection[str] = ()) -> Outcome:
     """`retrying` are the tickets that get fresh tries if they are blocked."""
+    if run.agent.name == overview.CHAT:
+        from specproof.engine import pack_run
+
+        return pack_run.go_on(project, config, run, retrying)
     coordinator = _Coordinator(project, config, run, retrying)
     coordinator.see_through()
     return coordinator.outcome()

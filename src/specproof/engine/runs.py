@@ -23,6 +23,8 @@ from specproof.workers.contract import Pulse
 from specproof.workers.supervision import Attempt
 
 RESUME = "specproof runs resume"
+PACK = "pack-"
+"""Begins the name of a try that went to a chat."""
 
 
 def status(project: Project) -> Outcome:
@@ -122,7 +124,10 @@ def activity(project: Project, claim: Claim, title: str) -> Data:
     """What is happening to a claimed ticket."""
     id, underway = claim.terms.ticket, claim.underway
     if not underway:
-        return row(id, title, {"out": "waiting", "in": "landing"}.get(claim.state, claim.state), "", claim.usage, None)
+        data = row(id, title, {"out": "waiting", "in": "landing"}.get(claim.state, claim.state), "", claim.usage, None)
+        if claim.worker == overview.CHAT and claim.chat and claim.state == "out":
+            data["action"] = f"for a chat's answer to pack {claim.chat.packs[-1]}"
+        return data
     current = pool.attempt_of(project, claim)
     if ending := current.recorded_ending():
         state = "stopped" if ending.how == "stopped" else "handed in"
@@ -164,9 +169,12 @@ def _try(attempt: Attempt) -> Data:
     ending = attempt.recorded_ending()
     kept = {"packet": attempt.packet, "output": attempt.log, "result": attempt.result, "patch": attempt.patch}
     said = ending.said if ending else files.tail(attempt.log, 1) if attempt.log.exists() else ""
+    unended = "running" if attempt.is_running() else "lost"
+    if attempt.folder.name.startswith(PACK):
+        unended = "answered" if attempt.result.exists() else "exported"
     return {
         "name": attempt.folder.name,
-        "ending": ending.how if ending else "running" if attempt.is_running() else "lost",
+        "ending": ending.how if ending else unended,
         "said": (attempt.pulse().action if not ending else "") or said[-600:],
         "usage": msgspec.to_builtins((ending or attempt.pulse()).usage),
         "files": {name: str(file) for name, file in kept.items() if file.is_file() and file.stat().st_size},

@@ -57,7 +57,8 @@ def retry(project: Project, name: str = "", *, worker: str = "", worker_cmd: str
     known, by_agent = Runs(project.layout).newest_first(), dict[Agent, Run]()
     for id in blocked:
         last = next((run for run in known if id in run.tickets), None)
-        fresh = _like(project, config, last, worker, worker_cmd, jobs)
+        is_for_chat = held[id].worker == overview.CHAT and not (worker or worker_cmd)
+        fresh = _like(project, config, last, overview.CHAT if is_for_chat else worker, worker_cmd, jobs)
         group = by_agent.get(fresh.agent) or replace(fresh, named=named, only=())
         by_agent[fresh.agent] = replace(group, only=(*group.only, id))
     tickets: list[Data] = []

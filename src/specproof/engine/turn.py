@@ -1,12 +1,12 @@
 """One turn of a ticket in a run: a try is handed out or taken over, collected, and judged."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 
 import msgspec
 from msgspec.structs import replace
 
-from specproof.engine import attempt, claims, merging, pool, settings
+from specproof.engine import attempt, claims, merging, overview, pool, settings
 from specproof.engine.project import Project
 from specproof.model.agent import Agent
 from specproof.model.board import Board
@@ -51,9 +51,11 @@ class Turn(ExitStack):
             claim = claim_files.load(project.layout, id) or claims.take(project, board, id, worker)
             if claim.worker == IN_PLACE or claim.state == "asking" or (claim.state == "blocked" and not retry):
                 return None
+            if worker != overview.CHAT and overview.is_with_a_chat(board, id):
+                return None
             turn = cls(project, claim, board.cards[id].title)
             if claim.state == "blocked":
-                turn.save(claim.retried())
+                turn.save(replace(claim.retried(), worker=worker))
             elif _only_needs_checking(board, claim):
                 turn.save(replace(claim, state="in", work=claim.origin.tree))
             turn.enter_context(held.pop_all())
@@ -123,9 +125,12 @@ class Turn(ExitStack):
             self._cleared_to_go()
             if self.claim != claim:
                 return None
-            change = self._project.trees.changes(claim.began_on, claim.latest_tree)
-            self.save(claim.refused(tuple(outcome.problems), config.run.repairs, config.run.budget, change))
+            self.refuse(outcome.problems, config)
         return outcome
+
+    def refuse(self, problems: Sequence[Problem], config: Config) -> None:
+        change = self._project.trees.changes(self.claim.began_on, self.claim.latest_tree)
+        self.save(self.claim.refused(tuple(problems), config.run.repairs, config.run.budget, change))
 
     def save(self, claim: Claim) -> None:
         if claim != self.claim:
@@ -142,17 +147,21 @@ class Turn(ExitStack):
         }
 
     def _cleared_to_go(self) -> Config:
-        """An edit to the real ticket or config is not the worker's to repair. Once approved, it is its to meet."""
-        project, board = self._project, self._project.board()
-        if self.id not in board.cards:
-            message = f"{self.id}'s file is gone or cannot be read"
-            raise SetAside(Problem("spec.changed", message, f"restore it, or: specproof release {self.id}"))
-        claim = claims.as_approved(project, board, self.claim)
-        if problems := list(board.obstacles(self.id)) or claims.edited_since(project, board, claim):
-            raise SetAside(*problems)
-        config = settings.approved(project, board)
+        config, claim = cleared(self._project, self.claim)
         self.save(claim)
         return config
+
+
+def cleared(project: Project, claim: Claim) -> tuple[Config, Claim]:
+    """An edit to the real ticket or config is not the worker's to repair. Once approved, it is its to meet."""
+    id, board = claim.terms.ticket, project.board()
+    if id not in board.cards:
+        message = f"{id}'s file is gone or cannot be read"
+        raise SetAside(Problem("spec.changed", message, f"restore it, or: specproof release {id}"))
+    claim = claims.as_approved(project, board, claim)
+    if problems := list(board.obstacles(id)) or claims.edited_since(project, board, claim):
+        raise SetAside(*problems)
+    return settings.approved(project, board), claim
 
 
 def put_down(project: Project, id: str, *, patience: float = 0.2) -> bool:

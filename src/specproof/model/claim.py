@@ -80,6 +80,30 @@ class Underway(Struct, frozen=True):
     is_diagnosis: bool = False
 
 
+class Chat(Struct, frozen=True):
+    """What has passed between a claim and a chat window."""
+
+    first: str
+    """The checkout of the first pack. A chat may still be writing from its memory of that."""
+    terms: Terms
+    form: str = "zip"
+    packs: tuple[str, ...] = ()
+    """The names of those that were exported under `terms`, the latest last."""
+    asked: str = ""
+    contents: str = ""
+    """Digests of what the latest pack was to tell the chat, and of all that it holds."""
+    replies: tuple[str, ...] = ()
+    """The SHA-256 of each reply that has been counted."""
+    versions: tuple[str, ...] = ()
+    """A digest of each file in those replies."""
+    unreadable: tuple[Problem, ...] = ()
+    """Those of the claim's problems that are about the form of a reply."""
+
+    def is_for(self, terms: Terms) -> bool:
+        """A waiver only takes a criterion away, so an answer that was written before it still stands."""
+        return terms.limits() == self.terms.limits() and terms.keys <= self.terms.keys
+
+
 class Claim(Struct, frozen=True):
     terms: Terms
     worker: str
@@ -105,6 +129,7 @@ class Claim(Struct, frozen=True):
     by_hand: HandEdit | None = None
     shared: tuple[sharing.Shared, ...] = ()
     underway: Underway | None = None
+    chat: Chat | None = None
     diagnosis: str | None = None
     """Of the last refusal, if one was asked for."""
     failures: tuple[str, ...] = ()
@@ -128,6 +153,11 @@ class Claim(Struct, frozen=True):
     def wants_diagnosis(self) -> bool:
         is_failure = any(problem.code.startswith(("tests.", "proof.", "gate.")) for problem in self.problems)
         return is_failure and self.diagnosis is None
+
+    @property
+    def question(self) -> str:
+        """Differs whenever there is something new to tell the worker."""
+        return digest(self.tries, self.failures, self.problems, sorted(self.terms.keys))
 
     def publishing(self, entries: Iterable[sharing.Shared]) -> "Claim":
         return replace(self, shared=sharing.latest([*self.shared, *entries]))

@@ -64,6 +64,12 @@ class PacketSettings(Struct, frozen=True):
     files: Annotated[int, Meta(ge=0, le=30)] = 5
 
 
+class PackSettings(Struct, frozen=True):
+    form: Literal["zip", "text"] = "zip"
+    tokens: Annotated[int, Meta(ge=0, le=10_000_000)] = 80_000
+    max_tokens: Annotated[int, Meta(gt=0, le=10_000_000)] = 300_000
+
+
 class CheckSettings(Struct, frozen=True):
     types: str = ""
     lint: str = ""
@@ -124,6 +130,7 @@ class Config(Struct, frozen=True):
     models: ModelSettings = ModelSettings()
     review: ReviewSettings = ReviewSettings()
     packet: PacketSettings = PacketSettings()
+    pack: PackSettings = PackSettings()
     check: CheckSettings = CheckSettings()
     trace: TraceSettings = TraceSettings()
     context: ContextSettings = ContextSettings()
@@ -215,6 +222,9 @@ SETTINGS = {
     "review.required": Setting("`on`: nothing ships that has not been reviewed.", True),
     "packet.tokens": Setting("The size of a packet. Only code is left out to meet it."),
     "packet.files": Setting("How many likely files a packet suggests."),
+    "pack.form": Setting("`text`: packs are for pasting, as with `--text`."),
+    "pack.tokens": Setting("The size of a chat's pack. It grows if the ticket needs more."),
+    "pack.max_tokens": Setting("The size past which a pack is refused."),
     "check.types": Setting("The type check. New errors block a landing and a ship.", True),
     "check.lint": Setting("The linter. New errors block a landing and a ship.", True),
     "check.build": Setting("The build, which must succeed to ship.", True),

@@ -12,6 +12,8 @@ HOSTS_FILE = f"{FOLDER}/hosts.json"
 TICKETS = f"{FOLDER}/tickets"
 RECORDS = f"{FOLDER}/records"
 ARCHITECTURE = f"{FOLDER}/architecture"
+BOXES = "_specproof"
+"""Holds a chat's outbox and inbox. File dialogs hide a name with a dot; Go and setuptools skip one with this sign."""
 
 
 class Layout(NamedTuple):

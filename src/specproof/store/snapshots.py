@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from specproof.store.folder_index import FolderIndex
-from specproof.store.layout import FOLDER, Layout
+from specproof.store.layout import BOXES, FOLDER, Layout
 from specproof.store.objects import EMPTY
 from specproof.store.trees import Trees
 from specproof.system import files, locks
@@ -129,13 +129,13 @@ class Snapshots:
 
     def never_recorded(self) -> list[str]:
         """Patterns for the untracked files that no snapshot holds, whatever ignore files say."""
-        return [*LITTER, f"**/{FOLDER}/local", *self.report_patterns()]
+        return [*LITTER, f"**/{FOLDER}/local", f"**/{BOXES}", *self.report_patterns()]
 
     def ignored(self) -> list[str]:
         """The checkout's files and folders that no snapshot holds, litter and environments aside."""
         root = self._layout.root
         index = self._trees.plumbing.index(root, self._layout.private / "index")
-        found = index.others([*LITTER, FOLDER, *self.report_patterns()], folders="named unless empty")
+        found = index.others([*LITTER, FOLDER, BOXES, *self.report_patterns()], folders="named unless empty")
         return [path for path in found if not (root / path / "pyvenv.cfg").exists()]
 
     def unrecorded(self, snapshot: Snapshot) -> set[str]:

@@ -11,8 +11,11 @@ NAMES = ("claude", "codex", "gemini", "opencode", "acp", "command")
 
 def create(agent: Agent) -> Worker:
     """Refuses if the worker is unknown or its program is missing, and starts nothing."""
+    if agent.worker == "chat":
+        message = "a chat window can only build tickets; it cannot work for `review`, `auto` or `fix`"
+        raise refuse("worker.unknown", message, f"use --worker with one of {listing(NAMES[:-1])}")
     if agent.worker not in NAMES or (agent.worker == "command" and not agent.command):
-        mend = f"use --worker with one of {listing(NAMES[:-1])}, or --worker-cmd with any program"
+        mend = f"use --worker with one of {listing([*NAMES[:-1], 'chat'])}, or --worker-cmd with any program"
         raise refuse("worker.unknown", f"there is no worker named {agent.worker!r}", mend)
     worker: Worker = importlib.import_module(f"{__name__}.{agent.worker}").create(agent)
     return worker

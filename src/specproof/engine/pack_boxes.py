@@ -1,0 +1,83 @@
+"""The outbox and the inbox that a person carries files between, and the archive of what came back."""
+
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from specproof.engine import overview, runs
+from specproof.engine.project import Project
+from specproof.model.claim import Chat
+from specproof.model.problems import Data, Malformed
+from specproof.store import documents
+from specproof.store.layout import BOXES
+from specproof.system import files
+
+_MARKS = {
+    ".gitignore": b"*\n",
+    "pyvenv.cfg": b"# This is no environment. The file keeps pytest from collecting the tests of an unzipped answer.\n",
+}
+_SUFFIXES = {"zip": ".zip", "text": ".md"}
+_PACK = re.compile(r"\d+-t-\w+\.(zip|md)")
+_NO_REPLY = re.compile(r"^[.~]|^(__MACOSX|thumbs\.db|desktop\.ini)$|(~|\.(crdownload|download|part|tmp))$", re.I)
+
+
+class Boxes:
+    def __init__(self, project: Project) -> None:
+        self._project, self._top = project, project.layout.root / BOXES
+        self.outbox, self.inbox = self._top / "outbox", self._top / "inbox"
+        self._kept = project.layout.local / "packs"
+
+    def fresh_name(self, id: str) -> str:
+        """No number is given twice, so that an answer to an old pack is known for one."""
+        with self._project.changing():
+            number, counter = 1, self._kept / "count.json"
+            with suppress(Malformed):
+                number += documents.load(counter, int)
+            documents.save(counter, number)
+        return f"{number:03}-{id}"
+
+    def file_of(self, chat: Chat) -> Path:
+        return self.outbox / f"{chat.packs[-1]}{_SUFFIXES[chat.form]}"
+
+    def publish(self, chat: Chat, content: bytes) -> None:
+        for name, mark in _MARKS.items():
+            files.write(self._top / name, mark)
+        self.inbox.mkdir(exist_ok=True)
+        files.write(self.file_of(chat), content)
+
+    def sweep(self) -> None:
+        """Leaves only the packs that wait for an answer, and whatever we did not put there."""
+        with self._project.changing() as board:
+            held = runs.headless_claims(self._project, board)
+            chats = [claim.chat for id, claim in held.items() if overview.is_with_a_chat(board, id)]
+            current = {self.file_of(chat) for chat in chats if chat}
+            for file in self.outbox.glob("*"):
+                if _PACK.fullmatch(file.name) and file not in current and file.is_file():
+                    file.unlink()
+
+    def replies(self) -> list[Path]:
+        """Oldest first."""
+        found = (path for path in self.inbox.glob("*") if not _NO_REPLY.search(path.name) and path.exists())
+        return sorted(found, key=lambda path: (path.stat().st_mtime_ns, path.name))
+
+    def holds(self, path: Path) -> bool:
+        return path.name != ".." and path.parent.resolve() == self.inbox.resolve()
+
+    def has_landed(self, sha256: str) -> bool:
+        return (self._kept / sha256[:16] / "receipt.json").exists()
+
+    def archive(self, path: Path, sha256: str, receipt: Data | None) -> Path:
+        """Only what is in the inbox is taken away."""
+        folder = self._kept / sha256[:16]
+        folder.mkdir(parents=True, exist_ok=True)
+        if path.is_dir():
+            shutil.make_archive(str(folder / "reply"), "zip", path)
+        else:
+            with suppress(shutil.SameFileError):
+                shutil.copyfile(path, folder / f"reply{path.suffix[:8]}")
+        if receipt:
+            documents.save(folder / "receipt.json", receipt)
+        if self.holds(path):
+            files.remove_tree(path)
+        return folder
