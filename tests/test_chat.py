@@ -62,7 +62,7 @@ def test_a_feature_goes_through_a_bad_answer_and_its_repair_to_ship(project, for
     assert "spec.unapproved" in project(*export, exit=3).codes
     project("approve", id, "--yes")
     pack = project(*export).data["file"]
-    assert project(*export).data["file"] == pack
+    assert pack in project.text(*export)
     assert "return n // 2" in inside(pack) and "half of 3 is 1.5" in inside(pack)
     assert "SPECPROOF_RESULT" not in inside(pack) and "Before you exit" not in inside(pack)
 
@@ -93,6 +93,7 @@ def test_a_feature_goes_through_a_bad_answer_and_its_repair_to_ship(project, for
     assert (receipt["worker"], receipt["tries"]) == ("chat", 2)
     assert "pack.landed" in project("pack", "import", kept, exit=1).codes
     project("ship")
+    assert "landed already" in project.text("pack", "import", kept)
     assert "_specproof" not in project.git("status", "--porcelain")
 
 

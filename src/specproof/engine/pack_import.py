@@ -86,7 +86,8 @@ class Intake:
         try:
             reply = replies.read(path)
         except Refusal as refusal:
-            self.problems += refusal.problems
+            where = f"{path} stays in the inbox until you replace or remove it" * self.boxes.holds(path)
+            self.problems += (problem._replace(detail=problem.detail or where) for problem in refusal.problems)
             return
         before, is_used = set(self._project.board().receipts), True
         try:

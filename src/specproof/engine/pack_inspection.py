@@ -166,18 +166,16 @@ class _Inspection:
         moved = self.edits.keys() & trees.changes(chat.first, claim.began_on).keys()
         answered = trees.edit(chat.first, {path: self.edits[path] for path in moved})
         tree, conflicts = trees.merge(chat.first, claim.began_on, answered, on_conflict="mark")
+        # An answer that names no pack has seen a conflict only if it was told of it, and has changed since.
+        told = {path for path in claim.conflicts if digest(path, self.edits.get(path)) not in chat.versions}
+        unresolved = [path for path in conflicts if pack != chat.packs[-1] and (pack or path not in told)]
         for path in moved:
             sent, merged = self.edits[path], trees.files(tree).get(path)
             if sent and merged and not _CONFLICT.search(trees.objects.read(sent.blob)):
                 content = _CONFLICT.sub(rb"\1", trees.objects.read(merged.blob))
                 self.edits[path] = merged._replace(blob=trees.objects.write(content))
 
-        def is_resolved(path: str) -> bool:
-            if pack:
-                return pack == chat.packs[-1]
-            return path in claim.conflicts and digest(path, self.edits[path]) not in chat.versions
-
-        return [path for path in conflicts if not is_resolved(path)]
+        return unresolved
 
 
 def _answer(item: Item) -> tuple[Answer, list[Problem]]:
