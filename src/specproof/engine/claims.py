@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from specproof.engine import old_code, overview, packet, settings
 from specproof.engine.project import Project
 from specproof.model.board import Board
-from specproof.model.card import IN_PLACE, LANDED
+from specproof.model.card import CHAT, IN_PLACE, LANDED
 from specproof.model.claim import Claim
 from specproof.model.digest import digest
 from specproof.model.operation import ClaimEdit, Operation
@@ -219,7 +219,7 @@ def claimed(project: Project, board: Board, id: str) -> Problem:
         who, step = "another worktree of this clone", f"finish it there, or: specproof release {id}"
     elif hold.worker == IN_PLACE:
         who, step = "someone working in this checkout", f"specproof start {id} --resume"
-    elif hold.worker == overview.CHAT:
+    elif hold.worker == CHAT:
         message = f"{id} is claimed for a chat; `specproof release {id}` takes it back"
         return Problem("ticket.claimed", message, overview.step_for(board, id))
     else:

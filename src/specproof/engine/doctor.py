@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from specproof.engine import architecture, claims, commit, install, overview, packet, parents, pool, settings, turn
 from specproof.engine.project import Project
-from specproof.model.card import CLOSED, IN_PLACE, LANDED
+from specproof.model.card import CHAT, CLOSED, IN_PLACE, LANDED
 from specproof.model.claim import Claim
 from specproof.model.operation import ClaimEdit, Operation
 from specproof.model.problems import Data, Outcome, Problem, Refusal, bounded, listing
@@ -161,7 +161,7 @@ def _stale_claims(project: Project) -> Iterator[Fault]:
             if is_here and id not in board.cards:
                 message = f"{id} is claimed, but its file is not in this checkout"
                 yield Fault(Problem("state.stale", message, f"restore it or switch back, or: specproof release {id}"))
-            elif is_here and claim.worker != IN_PLACE and board.status[id] == "building":
+            elif is_here and claim.worker not in (IN_PLACE, CHAT) and board.status[id] == "building":
                 project.warnings.append(Problem("run.stopped", f"no run is working on {id}", f"specproof run {id}"))
             continue
         problem = Problem("state.stale", f"{id} is claimed, {why}", "release it; any edits and kept work stay")

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from specproof import workers
 from specproof.engine import casting, claims, old_code, run, settings, submit, tickets
 from specproof.engine.project import Project
-from specproof.model.card import IN_PLACE
+from specproof.model.agent import Agent
+from specproof.model.card import CHAT, IN_PLACE
 from specproof.model.claim import Claim, HandEdit
 from specproof.model.problems import Outcome
 from specproof.store import claims as claim_files
@@ -26,6 +28,8 @@ def fix(
     worker: str = "",
     worker_cmd: str = "",
 ) -> Outcome:
+    if worker.strip().lower() == CHAT:
+        workers.create(Agent(CHAT))
     _take_back_unfinished(project)
     started = project.board().started_in(project.layout.checkout)
     name = name or (started[0] if len(started) == 1 else "")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from specproof.engine import claims, landing, overview, pool
 from specproof.engine.project import Project
 from specproof.model.board import Board
-from specproof.model.card import CLOSED
+from specproof.model.card import CHAT, CLOSED
 from specproof.model.problems import Problem, count
 from specproof.store import claims as claim_files
 
@@ -49,7 +49,7 @@ def problems(project: Project, board: Board, named: str, *, stopped: bool) -> It
 
 def claimed_elsewhere(project: Project, board: Board) -> list[Problem]:
     here = project.layout.checkout
-    ids = [id for id, hold in board.holds.items() if hold.checkout != here or hold.worker == overview.CHAT]
+    ids = [id for id, hold in board.holds.items() if hold.checkout != here or hold.worker == CHAT]
     return [claims.claimed(project, board, id) for id in ids if board.status.get(id) == "building"][
         : overview.SHORT_ROWS
     ]

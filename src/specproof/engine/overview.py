@@ -9,11 +9,10 @@ from specproof.engine.project import Project
 from specproof.hosts import markers
 from specproof.model import review_mending
 from specproof.model.board import Board
-from specproof.model.card import CLOSED, IN_PLACE, STATUSES, Card
+from specproof.model.card import CHAT, CLOSED, IN_PLACE, STATUSES, Card
 from specproof.model.problems import Data, Outcome, Problem, bounded
 from specproof.store.layout import BOXES
 
-CHAT = "chat"
 """The worker that a person carries packs to and from."""
 LIST_ROWS = 50
 SHORT_ROWS = 10

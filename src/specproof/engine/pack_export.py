@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from specproof.engine import claims, merging, overview, pool, runs, settings
-from specproof.engine.overview import CHAT
 from specproof.engine.pack_boxes import Boxes
 from specproof.engine.pack_contents import Measured
 from specproof.engine.project import Project
 from specproof.engine.turn import Turn, cleared
 from specproof.model.board import Board
-from specproof.model.card import CLOSED, IN_PLACE
+from specproof.model.card import CHAT, CLOSED, IN_PLACE
 from specproof.model.claim import Chat, Claim, Origin
 from specproof.model.digest import digest
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse

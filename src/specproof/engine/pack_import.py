@@ -12,6 +12,7 @@ from specproof.engine.pack_boxes import Boxes
 from specproof.engine.project import Project
 from specproof.engine.turn import Turn, cleared
 from specproof.model.board import Board
+from specproof.model.card import CHAT
 from specproof.model.claim import Claim
 from specproof.model.pack import Item, Reply
 from specproof.model.problems import Data, Outcome, Problem, Refusal, bounded, refuse
@@ -149,7 +150,7 @@ class Intake:
         claim, again = claim_files.load(self._project.layout, id), f"specproof pack export {id}"
         if id in board.receipts and not claim:
             return [Problem("pack.stale", f"{id} has landed since that pack", overview.step_for(board, id))]
-        is_ours = claim and (claim.worker, claim.checkout) == (overview.CHAT, self._project.layout.checkout)
+        is_ours = claim and (claim.worker, claim.checkout) == (CHAT, self._project.layout.checkout)
         if not (claim and claim.chat and is_ours):
             return [
                 Problem("pack.stale", f"{id} waits for no chat: it was not exported here, or was given back", again)

@@ -8,6 +8,7 @@ from specproof.engine import left_over, overview, pack_export, runs
 from specproof.engine.pack_import import Intake
 from specproof.engine.project import Project
 from specproof.engine.schedule import Schedule
+from specproof.model.card import CHAT
 from specproof.model.config import Config
 from specproof.model.problems import Data, Outcome, Problem, Refusal
 from specproof.model.run import Run
@@ -47,7 +48,7 @@ def _waiting(project: Project, ids: Iterable[str]) -> list[str]:
 def _outcome(project: Project, run: Run, intake: Intake, waiting: list[str]) -> Outcome:
     """What a repair pack passes on is the chat's to mend, so it does not fail the run."""
     board, data, boxes = project.board(), intake.outcome().data, intake.boxes
-    again = " ".join(filter(None, ["specproof run", run.named, f"--worker {overview.CHAT}"]))
+    again = " ".join(filter(None, ["specproof run", run.named, f"--worker {CHAT}"]))
     held, packs, asks = runs.headless_claims(project, board), list[Data](), list[Problem]()
     for id, chat in ((id, chat) for id in waiting if (chat := held[id].chat)):
         packs.append({"id": id, "pack": chat.packs[-1], "file": str(boxes.file_of(chat))})

@@ -14,7 +14,7 @@ from specproof.engine.runs import RESUME
 from specproof.engine.schedule import Schedule
 from specproof.engine.turn import SetAside, Turn
 from specproof.model.agent import Agent
-from specproof.model.card import CLOSED
+from specproof.model.card import CHAT, CLOSED
 from specproof.model.claim import Claim
 from specproof.model.config import Config
 from specproof.model.problems import Data, Outcome, Problem, Refusal, count
@@ -52,7 +52,7 @@ def run(
 
 def carry_out(project: Project, config: Config, run: Run, *, retrying: Collection[str] = ()) -> Outcome:
     """`retrying` are the tickets that get fresh tries if they are blocked."""
-    if run.agent.name == overview.CHAT:
+    if run.agent.name == CHAT:
         from specproof.engine import pack_run
 
         return pack_run.go_on(project, config, run, retrying)

@@ -11,7 +11,7 @@ import msgspec
 from specproof.engine import overview, pool
 from specproof.engine.project import Project
 from specproof.model.board import Board
-from specproof.model.card import IN_PLACE
+from specproof.model.card import CHAT, IN_PLACE
 from specproof.model.claim import Claim
 from specproof.model.problems import Data, Outcome, Refusal, refuse
 from specproof.model.run import Run
@@ -125,7 +125,7 @@ def activity(project: Project, claim: Claim, title: str) -> Data:
     id, underway = claim.terms.ticket, claim.underway
     if not underway:
         data = row(id, title, {"out": "waiting", "in": "landing"}.get(claim.state, claim.state), "", claim.usage, None)
-        if claim.worker == overview.CHAT and claim.chat and claim.state == "out":
+        if claim.worker == CHAT and claim.chat and claim.state == "out":
             data["action"] = f"for a chat's answer to pack {claim.chat.packs[-1]}"
         return data
     current = pool.attempt_of(project, claim)

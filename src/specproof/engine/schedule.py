@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from specproof.engine import overview, roles, runs
 from specproof.engine.project import Project
 from specproof.model.board import Board
-from specproof.model.card import IN_PLACE, Card
+from specproof.model.card import CHAT, IN_PLACE, Card
 from specproof.model.claim import Claim
 from specproof.model.config import MAX_JOBS, Config
 from specproof.model.problems import Data, Outcome, Problem, bounded
@@ -22,7 +22,7 @@ class Schedule:
     def __init__(self, project: Project, config: Config, run: Run, retrying: Collection[str] = ()) -> None:
         self._project, self._shared, self._named = project, list(map(clean_path, config.run.shared)), run.named
         self._only, self._retrying = set(run.only), retrying
-        self._is_chat = run.agent.name == overview.CHAT
+        self._is_chat = run.agent.name == CHAT
         self._scopes: dict[tuple[str, str], Scope] = {}
         self.held_back: dict[str, Problem] = {}
         """The tickets that the last look passed over for another's sake."""
@@ -38,7 +38,7 @@ class Schedule:
             if hold.worker != IN_PLACE
             and hold.checkout == self._project.layout.checkout
             and (
-                (board.status.get(id) == "building" and (hold.worker == overview.CHAT) == self._is_chat)
+                (board.status.get(id) == "building" and (hold.worker == CHAT) == self._is_chat)
                 or (id in self._retrying and board.status.get(id) == "blocked")
             )
             and not (overview.is_asking(board, id) or any(board.obstacles(id)))
@@ -98,7 +98,7 @@ class Schedule:
             "is_cut": len(rounds) == _WAVES_SHOWN,
         }
         widest = min(max(map(len, rounds), default=1), jobs or _SUGGESTED_JOBS)
-        how = f"--worker {overview.CHAT}" if self._is_chat else f"--jobs {widest}" * (widest > 1)
+        how = f"--worker {CHAT}" if self._is_chat else f"--jobs {widest}" * (widest > 1)
         step = " ".join(filter(None, ["specproof run", self._named, how]))
         misfits = bounded(roles.misfits(self._project, board, (board.cards[id] for id in sorted(planned))), 20)
         return Outcome(data, misfits[0].next if misfits else step if rounds else overview.next_step(board), misfits)

@@ -10,6 +10,7 @@ from specproof.engine import casting, claims, overview, pool, runs, settings, tu
 from specproof.engine.project import Project
 from specproof.engine.run import HALTS, carry_out
 from specproof.model.agent import Agent
+from specproof.model.card import CHAT
 from specproof.model.config import Config
 from specproof.model.problems import Data, Outcome, Problem, refuse
 from specproof.model.run import Run
@@ -57,8 +58,8 @@ def retry(project: Project, name: str = "", *, worker: str = "", worker_cmd: str
     known, by_agent = Runs(project.layout).newest_first(), dict[Agent, Run]()
     for id in blocked:
         last = next((run for run in known if id in run.tickets), None)
-        is_for_chat = held[id].worker == overview.CHAT and not (worker or worker_cmd)
-        fresh = _like(project, config, last, overview.CHAT if is_for_chat else worker, worker_cmd, jobs)
+        is_for_chat = held[id].worker == CHAT and not (worker or worker_cmd)
+        fresh = _like(project, config, last, CHAT if is_for_chat else worker, worker_cmd, jobs)
         group = by_agent.get(fresh.agent) or replace(fresh, named=named, only=())
         by_agent[fresh.agent] = replace(group, only=(*group.only, id))
     tickets: list[Data] = []

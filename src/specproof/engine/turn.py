@@ -10,7 +10,7 @@ from specproof.engine import attempt, claims, merging, overview, pool, settings
 from specproof.engine.project import Project
 from specproof.model.agent import Agent
 from specproof.model.board import Board
-from specproof.model.card import IN_PLACE
+from specproof.model.card import CHAT, IN_PLACE
 from specproof.model.claim import Claim
 from specproof.model.config import Config
 from specproof.model.problems import Data, Outcome, Problem, Refusal
@@ -51,7 +51,7 @@ class Turn(ExitStack):
             claim = claim_files.load(project.layout, id) or claims.take(project, board, id, worker)
             if claim.worker == IN_PLACE or claim.state == "asking" or (claim.state == "blocked" and not retry):
                 return None
-            if worker != overview.CHAT and overview.is_with_a_chat(board, id):
+            if worker != CHAT and overview.is_with_a_chat(board, id):
                 return None
             turn = cls(project, claim, board.cards[id].title)
             if claim.state == "blocked":

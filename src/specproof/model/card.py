@@ -24,7 +24,7 @@ DIMENSIONS = {
     "risk": "existing data, failure, security and the way back are dealt with",
 }
 
-IN_PLACE, ADOPTED = "in place", "adopted"
+IN_PLACE, ADOPTED, CHAT = "in place", "adopted", "chat"
 CHANGED_TESTS = "tests"
 ALL = "all"
 """In `covers`: whatever criteria the parent has, now or later."""

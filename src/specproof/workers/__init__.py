@@ -3,6 +3,7 @@
 import importlib
 
 from specproof.model.agent import Agent
+from specproof.model.card import CHAT
 from specproof.model.problems import listing, refuse
 from specproof.workers.contract import Worker
 
@@ -11,7 +12,7 @@ NAMES = ("claude", "codex", "gemini", "opencode", "acp", "command")
 
 def create(agent: Agent) -> Worker:
     """Refuses if the worker is unknown or its program is missing, and starts nothing."""
-    if agent.worker == "chat":
+    if agent.worker == CHAT:
         message = "a chat window can only build tickets; it cannot work for `review`, `auto` or `fix`"
         raise refuse("worker.unknown", message, f"use --worker with one of {listing(NAMES[:-1])}")
     if agent.worker not in NAMES or (agent.worker == "command" and not agent.command):
