@@ -5,9 +5,11 @@ import os
 import pty
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from textwrap import dedent
 
@@ -169,7 +171,10 @@ class Scratch:
 
     def spawn(self, *args):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(self.argv(*args, "--json"), cwd=self.root, env=self.env, text=True, **pipes)
+        # A shell that starts the tests in the background has them ignore Ctrl-C, and children inherit that.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        argv = self.argv(*args, "--json")
+        return subprocess.Popen(argv, cwd=self.root, env=self.env, text=True, preexec_fn=heed, **pipes)
 
     def new(self, title="Fix half", *args):
         return self("new", title, *args).data["id"]

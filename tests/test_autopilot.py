@@ -228,7 +228,7 @@ def test_planning_and_review_can_be_stopped_see_nothing_private_and_every_next_s
     assert [{"private", "server.pem"} <= set(call["files"]) for call in plain.calls()] == [False, True, False]
     assert not {"private", "server.pem"} & set(plain.calls()[0]["files"])
 
-    plain("auto", exit=1)
+    assert plain("auto", exit=3).codes == {"review.disputed"}
     [mend] = [ticket["id"] for ticket in tickets(plain) if ticket["status"] == "blocked"]
     dropped = plain("auto", "--drop")
     assert (dropped.data["dropped"], dropped.next) == ([mend], "specproof review")

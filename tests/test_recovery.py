@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import psutil
 import pytest
 from scratch import is_alive, wait_for
 
@@ -78,13 +79,17 @@ def test_doctor_releases_the_claims_of_a_removed_worktree_and_of_a_ticket_that_l
     assert [path.stem for path in (plain.root / LOCAL / "claims").iterdir()] == [alive]
 
 
-def test_doctor_ends_the_worker_of_a_killed_run_and_keeps_its_work(plain):
+def test_doctor_ends_a_worker_once_its_run_and_supervisor_are_gone_and_keeps_its_work(plain):
     id, pid = plain.new(), plain.outside / "pid"
     sleeper = f"write({{'a': 'a'}}); Path({str(pid)!r}).write_text(str(os.getpid())); time.sleep(60)"
     with plain.spawn("run", "--worker-cmd", plain.worker(sleeper)) as run:
         wait_for(lambda: pid.exists() and pid.read_text())
         assert plain("doctor", "--fix").data["mended"] == [] and is_alive(int(pid.read_text()))
+        [supervisor] = psutil.Process(run.pid).children()
         run.kill()
+    assert plain("doctor", "--fix").data["mended"] == [] and is_alive(int(pid.read_text()))
+    supervisor.kill()
+    wait_for(lambda: not is_alive(supervisor.pid))
     assert id in plain("doctor", "--fix").about("run.stopped")
     wait_for(lambda: not is_alive(int(pid.read_text())))
     assert plain("run", "--worker-cmd", "true").data["tickets"][0]["files"] == ["a"]
