@@ -219,6 +219,20 @@ def test_test_output_keeps_secrets_and_no_test_run_collects_an_unzipped_answer(p
     assert SECRET[:10] not in repair and SECRET[-10:] not in repair
 
 
+def test_no_pack_holds_a_key_in_ordinary_source_or_a_tracked_file_that_is_ignored(plain):
+    pem = "-----BEGIN RSA PRIVATE " + f"KEY-----\n{'MIIEow' * 10}\n"
+    plain.write({"a.py": f"KEY = '{SECRET}'\n", "deploy": pem, "local.cfg": "PRIVATE", "b.py": f"'ghp_{'x' * 36}'\n"})
+    plain.commit_all()
+    plain.write({".gitignore": "*.cfg\n"})
+    id = plain.new("Mend `a.py`")
+    exported = plain("pack", "export", id)
+    pack = inside(exported.data["file"])
+    assert not any(secret in pack for secret in (SECRET, "MIIEow", "PRIVATE")) and "ghp_xxx" in pack
+    assert "a.py (holds a private key or an access token)" in exported.raw
+    answer(plain, id, {"a.py": "KEY = ''\n"})
+    assert "pack.withheld" in plain("pack", "import", exit=1).codes
+
+
 @pytest.mark.parametrize(
     ("old", "new", "saved"),
     [

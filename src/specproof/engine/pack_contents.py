@@ -38,6 +38,8 @@ class Source:
     def __init__(self, project: Project, claim: Claim) -> None:
         self.quoter, self._read = Quoter(project), project.trees.objects.read
         self.entries, self._old = project.trees.files(claim.latest_tree), project.trees.files(claim.began_on)
+        self._tracked_but_ignored = set(project.snapshots.ignored_in(claim.began_on, self._old.keys()))
+        self.closed = (self._old.keys() - self.quoter.listed.keys()) | self._tracked_but_ignored
 
     def secrecy(self, path: str) -> str:
         """Why the file is never shown, worded to follow its name. Empty if it may be."""
@@ -45,6 +47,10 @@ class Source:
             return "may hold secrets"
         if path in self.entries and self.entries[path].mode == LINK:
             return "is a link"
+        if path in self._tracked_but_ignored:
+            return "is tracked, but .gitignore names it"
+        if path in self._old and pack_secrets.keys_in(self._read(self._old[path].blob).decode("utf-8", "replace")):
+            return "holds a private key or an access token"
         is_only_ours = path in self.entries and not (path in self._old and (self.quoter.root / path).exists())
         return "" if is_only_ours or path in self.quoter.listed else "is ignored or closed to agents"
 
@@ -74,7 +80,7 @@ class Measured:
         obstacles = {path: source.obstacle(path) for path in dict.fromkeys(self._required())}
         self._withheld = {path: why for path, why in obstacles.items() if why}
         self._costs = {path: source.cost(path) for path, why in obstacles.items() if not why}
-        problems = pack_secrets.masked(project, config, source.quoter, claim.began_on, claim.problems)
+        problems = pack_secrets.masked(project, config, source.quoter, source.closed, claim.problems)
         self._packet = packet.for_chat(
             project, board, config, replace(claim, problems=tuple(problems)), list(self._news())
         )

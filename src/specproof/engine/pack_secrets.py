@@ -1,8 +1,8 @@
-"""Taking secrets out of test output before it goes to a chat."""
+"""Keeping secrets from a chat: finding keys in ordinary files, and taking secrets out of test output."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -17,17 +17,31 @@ from specproof.model.secret_files import holds_secrets
 _MASK = "[withheld]"
 _SECRET_VARIABLE = re.compile(r"SECRET|TOKEN|PASSW|CREDENTIAL|(^|_)KEY($|_)|DATABASE_URL", re.I)
 _VALUES = (re.compile(r"""["']([^"'\n]+)["'](?!\s*:)"""), re.compile(r"""[=:]\s*["']?([^\s"',]+)"""))
+_KEY = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.{0,200}?)[A-Za-z0-9+/]{40}[A-Za-z0-9+/=\s\\]*"
+    r"|\b(?:A[KS]IA[A-Z0-9]{16}\b|gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{36}"
+    r"|[sr]k_live_\w{20,}|sk-(?:ant|proj|live)-[\w-]{30,}|sk-[A-Za-z0-9]{40,}|xox[abpr]-\d[\w-]{20,}|AIza[\w-]{35})"
+)
+_MADE_UP = re.compile(r"EXAMPLE|(\w)\1{7}")
 _SHORTEST, _FRAGMENT = 6, 8
 _MOST_FILES, _MOST_BYTES = 200, 64 * 1024
 
 
-def masked(project: Project, config: Config, quoter: Quoter, tree: str, problems: Sequence[Problem]) -> list[Problem]:
+def keys_in(text: str) -> list[str]:
+    """Private keys, and the tokens whose issuers mark them with a prefix. Not placeholders for those."""
+    return [key for key in _KEY.findall(text) if key.startswith("-") or not _MADE_UP.search(key)]
+
+
+def masked(
+    project: Project, config: Config, quoter: Quoter, closed: Collection[str], problems: Sequence[Problem]
+) -> list[Problem]:
     """Runners shorten long values, so a part of a secret is masked too."""
     if not problems:
         return []
     values = {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
+    values.update(key for problem in problems for key in keys_in(f"{problem.message}\n{problem.detail}"))
     lines: set[str] = set()
-    for file in _withheld(project, config, quoter, tree):
+    for file in _withheld(project, config, quoter, closed):
         is_secret = holds_secrets(file.relative_to(quoter.root).as_posix())
         for line in _lines(file):
             found = [value for pattern in _VALUES for value in pattern.findall(line)]
@@ -38,9 +52,9 @@ def masked(project: Project, config: Config, quoter: Quoter, tree: str, problems
     return [p._replace(message=_without(p.message, pieces), detail=_without(p.detail, pieces)) for p in problems]
 
 
-def _withheld(project: Project, config: Config, quoter: Quoter, tree: str) -> Iterator[Path]:
+def _withheld(project: Project, config: Config, quoter: Quoter, closed: Collection[str]) -> Iterator[Path]:
     """The files that a test in a workspace can read and a chat may not."""
-    root, closed = quoter.root, project.trees.files(tree).keys() - quoter.listed.keys()
+    root = quoter.root
     yield from (root / path for path in (*filter(holds_secrets, quoter.listed), *sorted(closed)[:_MOST_FILES]))
     for path in project.snapshots.ignored():
         if (root / path).is_file() and (holds_secrets(path) or matches_any(path, config.workspace.copy)):
