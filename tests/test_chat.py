@@ -233,6 +233,18 @@ def test_no_pack_holds_a_key_in_ordinary_source_or_a_tracked_file_that_is_ignore
     assert "pack.withheld" in plain("pack", "import", exit=1).codes
 
 
+def test_an_answer_that_builds_on_a_newer_edit_is_no_conflict(plain):
+    id, newer = plain.new("Shout"), NOTES.replace("one", "uno")
+    plain("pack", "export", id)
+    plain.write({"notes.txt": newer})
+    plain("pack", "export", id)
+    answer(plain, id, {"notes.txt": NOTES.replace("two", "TWO")})
+    assert "change.conflict" in plain("pack", "import", "--dry-run", exit=1).codes
+    answer(plain, id, {"notes.txt": newer.replace("two", "TWO")})
+    plain("pack", "import")
+    assert plain.read("notes.txt") == newer.replace("two", "TWO")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "saved"),
     [

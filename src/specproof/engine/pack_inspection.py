@@ -166,16 +166,26 @@ class _Inspection:
         moved = self.edits.keys() & trees.changes(chat.first, claim.began_on).keys()
         answered = trees.edit(chat.first, {path: self.edits[path] for path in moved})
         tree, conflicts = trees.merge(chat.first, claim.began_on, answered, on_conflict="mark")
-        # An answer that names no pack has seen a conflict only if it was told of it, and has changed since.
+        # An answer that names no pack has seen a conflict only if it was told of it and has changed since, or shows it.
         told = {path for path in claim.conflicts if digest(path, self.edits.get(path)) not in chat.versions}
+        told.update(path for path in conflicts if self._has_seen_the_newer(path, chat.first))
         unresolved = [path for path in conflicts if pack != chat.packs[-1] and (pack or path not in told)]
         for path in moved:
             sent, merged = self.edits[path], trees.files(tree).get(path)
             if sent and merged and not _CONFLICT.search(trees.objects.read(sent.blob)):
                 content = _CONFLICT.sub(rb"\1", trees.objects.read(merged.blob))
                 self.edits[path] = merged._replace(blob=trees.objects.write(content))
-
         return unresolved
+
+    def _has_seen_the_newer(self, path: str, first: str) -> bool:
+        """Whether the answer has every line that others added since the first pack, and none that they removed."""
+        sides = (self._project.trees.files(first).get(path), self._old.get(path), self.edits.get(path))
+        then, now, sent = map(self._lines, sides)
+        return bool(now - then) and all(sent[line] == now[line] for line in (now - then) + (then - now))
+
+    def _lines(self, entry: Entry | None) -> Counter[bytes]:
+        content = self._project.trees.objects.read(entry.blob) if entry else b""
+        return Counter(filter(bytes.strip, content.splitlines()))
 
 
 def _answer(item: Item) -> tuple[Answer, list[Problem]]:
