@@ -245,6 +245,14 @@ def test_an_answer_that_builds_on_a_newer_edit_is_no_conflict(plain):
     assert plain.read("notes.txt") == newer.replace("two", "TWO")
 
 
+def test_an_answer_saved_over_its_pack_is_not_swept_away(plain):
+    id = plain.new("One")
+    reply = zipped(Path(plain("pack", "export", id).data["file"]), {id: {"gone": None}})
+    content = reply.read_bytes()
+    assert "pack.edited" in plain("pack", "import", reply, exit=1).raw
+    assert content in [file.read_bytes() for file in reply.parent.iterdir()]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "saved"),
     [

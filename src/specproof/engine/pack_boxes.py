@@ -1,5 +1,6 @@
 """The outbox and the inbox that a person carries files between, and the archive of what came back."""
 
+import hashlib
 import re
 import shutil
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 from specproof.engine import overview, runs
 from specproof.engine.project import Project
 from specproof.model.claim import Chat
-from specproof.model.problems import Data, Malformed
+from specproof.model.problems import Data, Malformed, Problem
 from specproof.store import documents
 from specproof.store.layout import BOXES
 from specproof.system import files
@@ -27,6 +28,7 @@ class Boxes:
         self._project, self._top = project, project.layout.root / BOXES
         self.outbox, self.inbox = self._top / "outbox", self._top / "inbox"
         self._kept = project.layout.local / "packs"
+        self._written = self._kept / "written"
 
     def fresh_name(self, id: str) -> str:
         """No number is given twice, so that an answer to an old pack is known for one."""
@@ -44,7 +46,9 @@ class Boxes:
         for name, mark in _MARKS.items():
             files.write(self._top / name, mark)
         self.inbox.mkdir(exist_ok=True)
+        self._spare(self.file_of(chat))
         files.write(self.file_of(chat), content)
+        files.write(self._written / self.file_of(chat).name, _sum(content))
 
     def sweep(self) -> None:
         """Leaves only the packs that wait for an answer, and whatever we did not put there."""
@@ -54,7 +58,17 @@ class Boxes:
             current = {self.file_of(chat) for chat in chats if chat}
             for file in self.outbox.glob("*"):
                 if _PACK.fullmatch(file.name) and file not in current and file.is_file():
-                    file.unlink()
+                    self._spare(file)
+                    file.unlink(missing_ok=True)
+                    (self._written / file.name).unlink(missing_ok=True)
+
+    def _spare(self, file: Path) -> None:
+        """Someone may have added the answer to the pack, or saved it over the pack."""
+        written = self._written / file.name
+        if file.is_file() and not (written.exists() and written.read_bytes() == _sum(file.read_bytes())):
+            spared = file.rename(file.with_stem(f"{file.stem}-edited-{_sum(file.read_bytes())[:8].decode()}"))
+            message = f"{file.name} is not as it was exported, so it is kept as {spared}"
+            self._project.warnings.append(Problem("pack.edited", message, f"save answers in {self.inbox}"))
 
     def replies(self) -> list[Path]:
         """Oldest first."""
@@ -81,3 +95,7 @@ class Boxes:
         if self.holds(path):
             files.remove_tree(path)
         return folder
+
+
+def _sum(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()
