@@ -253,6 +253,22 @@ def test_an_answer_saved_over_its_pack_is_not_swept_away(plain):
     assert content in [file.read_bytes() for file in reply.parent.iterdir()]
 
 
+def test_a_file_that_no_pack_showed_is_not_written_blind(plain):
+    data = {f"data/{n}.txt": f"line {n}\n" * 300 for n in range(12)}
+    plain.write(data)
+    plain.configure("pack.tokens=6000")
+    id = plain.new("Tidy")
+    pack = inside(plain("pack", "export", id).data["file"])
+    blind, pasted_by_hand = [path for path in data if data[path] not in pack][:2]
+    answer(plain, id, {blind: "new\n", pasted_by_hand: data[pasted_by_hand] + "more\n"})
+    refused = plain("pack", "import", exit=1)
+    assert blind in refused.about("pack.unseen") and pasted_by_hand not in refused.about("pack.unseen")
+    assert data[blind] in inside(refused.data["file"])
+    answer(plain, id, {blind: "new\n"})
+    plain("pack", "import")
+    assert plain.read(blind) == "new\n"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "saved"),
     [

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,6 +50,15 @@ class Boxes:
         self._spare(self.file_of(chat))
         files.write(self.file_of(chat), content)
         files.write(self._written / self.file_of(chat).name, _sum(content))
+
+    def shown(self, id: str) -> set[str]:
+        """The files that any of the ticket's packs has held."""
+        with suppress(Malformed):
+            return set(documents.load(self._kept / "shown" / f"{id}.json", list[str]))
+        return set()
+
+    def note_shown(self, id: str, paths: Iterable[str]) -> None:
+        documents.save(self._kept / "shown" / f"{id}.json", sorted({*self.shown(id), *paths}))
 
     def sweep(self) -> None:
         """Leaves only the packs that wait for an answer, and whatever we did not put there."""

@@ -13,6 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from specproof.engine import contracts
+from specproof.engine.pack_boxes import Boxes
 from specproof.engine.pack_contents import Source
 from specproof.engine.project import Project
 from specproof.model import sharing
@@ -33,6 +34,7 @@ _FAULTS = {
     "ours": ("scope.outside", "is not part of the project's code", "leave it out"),
     "ignored": ("pack.ignored", "is ignored by git, so it cannot be part of a change", "leave it out"),
     "withheld": ("pack.withheld", "was withheld from the pack, so it cannot be replaced or deleted", "leave it out"),
+    "unseen": ("pack.unseen", "exists but was in no pack, and most of it would be lost", "start from its real text"),
     "missing": ("pack.missing", "cannot be deleted, because there is no such file", "correct the path"),
     "outside": ("scope.outside", "is outside the ticket's paths", "leave it out, or ask with a `scope` deviation"),
     "newer": ("change.conflict", "was changed by someone else in the same lines", "start from the latest pack's copy"),
@@ -87,6 +89,7 @@ class _Inspection:
         self._refuse_collisions()
         self._refuse("ignored", self._ignored())
         self._refuse("outside", self._outside())
+        self._refuse("unseen", self._written_blind())
         self._refuse_elisions()
         self.conflicts = self._keep_newer_edits(item.pack)
         self._refuse("newer", self.conflicts)
@@ -150,6 +153,15 @@ class _Inspection:
         scopes = contracts.widened(project, board, claim.terms).scopes
         changed = (path for path, entry in self.edits.items() if entry != self._old.get(path))
         return [path for path in changed if not all(scope.allows(path) for scope in scopes)]
+
+    def _written_blind(self) -> Iterator[str]:
+        """A file that keeps most of its lines has reached the chat in some other way."""
+        source, shown = self._source, Boxes(self._project).shown(self._claim.terms.ticket)
+        for path, entry in self.edits.items():
+            if entry and path in self._old and path not in shown and not source.obstacle(path):
+                lines = self._lines(source.entries.get(path))
+                if (lines - self._lines(entry)).total() * 2 > lines.total():
+                    yield path
 
     def _refuse_elisions(self) -> None:
         read = self._project.trees.objects.read
