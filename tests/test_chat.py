@@ -269,6 +269,19 @@ def test_a_file_that_no_pack_showed_is_not_written_blind(plain):
     assert plain.read(blind) == "new\n"
 
 
+def test_no_part_of_an_answer_lands_unless_all_pass_together(project):
+    one, two = project.new("One"), project.new("Two")
+    project("run", "--worker", "chat", exit=3)
+    first = {"more.py": "N = 1\n", "tests/test_more.py": "from more import N\n\n\ndef test_n():\n    assert N\n"}
+    reply = zipped(project.outside / "both.zip", {one: first, two: {"calc.py": BROKEN}})
+    refused = project("pack", "import", reply, exit=1)
+    assert refused.codes == {"tests.failing", "pack.unused"} and not project.has("more.py")
+    assert "test_add" in inside(refused.data["file"]) and (tries(project, one), tries(project, two)) == (0, 1)
+    zipped(reply, {one: first, two: {"calc.py": f"import more\n{FIXED}"}})
+    project("pack", "import", reply, "--dry-run")
+    assert project("pack", "import", reply).data["landed"] and project.status(two) == "done"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "saved"),
     [

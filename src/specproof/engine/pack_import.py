@@ -7,7 +7,17 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from specproof.engine import criteria, left_over, merging, overview, pack_export, pack_inspection, settings
+from specproof.engine import (
+    contracts,
+    criteria,
+    left_over,
+    merging,
+    overview,
+    pack_export,
+    pack_inspection,
+    pack_rehearsal,
+    settings,
+)
 from specproof.engine.pack_boxes import Boxes
 from specproof.engine.project import Project
 from specproof.engine.turn import Turn, cleared
@@ -107,7 +117,7 @@ class Intake:
         self.boxes.sweep()
 
     def _consider(self, reply: Reply) -> None:
-        """Every item is inspected before any is verified."""
+        """Every item is inspected before any is verified, and verified before any lands."""
         project = self._project
         if self.boxes.has_landed(reply.sha256):
             step = overview.next_step(project.board())
@@ -121,12 +131,25 @@ class Intake:
                     self._send_back(turn, faults)
                 return
             answered = {id: self._answered(turns[id].claim, item, reply) for id, item in items.items()}
-            faulty = [id for id, claim in answered.items() if _is_faulty(claim)]
-            for id in faulty or answered:
-                self._hand_in(turns[id], answered[id], reply)
-            for id in (id for id in answered if faulty and id not in faulty):
-                message = f"{id}'s part was not used, because the answer has faults elsewhere"
+            stopped = {id: claim for id, claim in answered.items() if self._cannot_land(claim)}
+            if len(answered) > 1 and not stopped:
+                verdicts = dict(pack_rehearsal.verdicts(project, answered))
+                stopped = {
+                    id: replace(answered[id], problems=tuple(v.problems)) for id, v in verdicts.items() if v.problems
+                }
+                if self._dry_run and not stopped:
+                    for id, verdict in verdicts.items():
+                        self._note(turns[id].claim, turns[id].title, verdict)
+                    return
+            for id, claim in (stopped or answered).items():
+                self._hand_in(turns[id], claim, reply)
+            for id in (id for id in answered if stopped and id not in stopped):
+                message = f"{id}'s part was not used, because an answer lands whole or not at all"
                 self.problems.append(Problem("pack.unused", message, "send that part again"))
+
+    def _cannot_land(self, claim: Claim) -> bool:
+        asks = contracts.problems(self._project, self._project.board(), claim)
+        return bool(claim.problems or asks) or claim.answer.outcome != "done"
 
     def _addressed(self, reply: Reply) -> tuple[dict[str, Item], list[Problem]]:
         """The items by their tickets, and the faults for which none of them may be used."""
