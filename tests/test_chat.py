@@ -282,6 +282,19 @@ def test_no_part_of_an_answer_lands_unless_all_pass_together(project):
     assert project("pack", "import", reply).data["landed"] and project.status(two) == "done"
 
 
+def test_an_import_that_is_killed_between_two_landings_goes_on(plain):
+    one, two = plain.new("One"), plain.new("Two")
+    plain("run", "--worker", "chat", exit=3)
+    zipped(plain.root / INBOX / "both.zip", {one: {"a": "a"}, two: {"b": "b"}})
+    dying = (
+        "import os, runpy; from specproof.engine.pack_import import Intake; judge = Intake.judge\n"
+        "Intake.judge = lambda *given: (judge(*given), os._exit(9)); runpy.run_module('specproof', run_name='__main__')"
+    )
+    assert plain.shell(sys.executable, "-c", dying, "pack", "import").returncode == 9
+    assert plain.has("a") and not plain.has("b")
+    assert plain("pack", "import").data["landed"] and plain.has("b")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "saved"),
     [

@@ -88,6 +88,12 @@ class Boxes:
     def holds(self, path: Path) -> bool:
         return path.name != ".." and path.parent.resolve() == self.inbox.resolve()
 
+    def note_passed(self, sha256: str) -> None:
+        files.write(self._kept / sha256[:16] / "passed", b"")
+
+    def has_passed(self, sha256: str) -> bool:
+        return (self._kept / sha256[:16] / "passed").exists()
+
     def has_landed(self, sha256: str) -> bool:
         return (self._kept / sha256[:16] / "receipt.json").exists()
 

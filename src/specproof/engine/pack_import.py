@@ -141,6 +141,8 @@ class Intake:
                     for id, verdict in verdicts.items():
                         self._note(turns[id].claim, turns[id].title, verdict)
                     return
+                if not stopped:
+                    self.boxes.note_passed(reply.sha256)
             for id, claim in (stopped or answered).items():
                 self._hand_in(turns[id], claim, reply)
             for id in (id for id in answered if stopped and id not in stopped):
@@ -165,6 +167,9 @@ class Intake:
             faults.append(Problem("pack.missing", "the answer holds no work", "answer as the pack says"))
         if not items and len(waiting) == 1:
             items[waiting[0]] = Item(waiting[0], {})
+        # An import that was interrupted between two landings goes on with the rest.
+        if len(items) > 1 and self.boxes.has_passed(reply.sha256):
+            items = {id: item for id, item in items.items() if id in board.holds} or items
         if stale := [problem for id, item in items.items() for problem in self._staleness(board, id, item)]:
             raise _Spent(*faults, *stale)
         return items, bounded(faults, 50)
