@@ -82,7 +82,8 @@ def test_a_feature_goes_through_a_bad_answer_and_its_repair_to_ship(project, for
     assert box(project, OUTBOX) == [Path(repair).name] == [f"002-{id}{Path(pack).suffix}"]
     assert "test_add" in inside(repair) and "a - b" in inside(repair)
     assert project.read("calc.py").encode() == before["calc.py"] and not project.has("tests/test_half.py")
-    assert "pack.repeated" in project("pack", "import", kept, exit=1).codes
+    again = project("pack", "import", kept, exit=1)
+    assert "pack.repeated" in again.codes and (again.data["file"], again.next) == (repair, "specproof pack import")
     assert kept.exists() and tries(project, id) == 1
 
     kept.write_bytes(reply(repair, {"calc.py": FIXED}).read_bytes())

@@ -219,6 +219,8 @@ class Intake:
                 again = [Problem("pack.repeated", message, f"give the chat the pack in {self.boxes.outbox}")]
                 problems = [*outcome.problems, *again * (is_repeated and bool(outcome.problems))]
                 self._note(turn.claim, turn.title, outcome._replace(problems=problems))
+                if not self._dry_run:
+                    self.packs[turn.id] = pack_export.publish(project, turn)
                 return
             claim = replace(claim, tries=max(turn.claim.tries, 1))
         project.trees.keep(claim.work)
