@@ -296,6 +296,14 @@ def test_an_import_that_is_killed_between_two_landings_goes_on(plain):
     assert plain("pack", "import").data["landed"] and plain.has("b")
 
 
+def test_an_answer_beside_its_unzipped_copy_counts_once(plain):
+    id = plain.new("One")
+    plain("pack", "export", id)
+    with zipfile.ZipFile(answer(plain, id, {"a": "a"})) as archive:
+        archive.extractall(plain.root / INBOX)
+    assert plain("pack", "import").data["landed"] and not box(plain, INBOX)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "saved"),
     [

@@ -62,6 +62,7 @@ class Intake:
         self.told: list[Problem] = []
         """Those of the problems that a repair pack passes on."""
         self._archived: list[str] = []
+        self._last: Sequence[Item] = ()
 
     def receive_all(self, path: Path | None = None) -> bool:
         """False if there was none. Of two commands at once, the second finds the inbox empty."""
@@ -102,7 +103,10 @@ class Intake:
             return
         before, is_used = set(self._project.board().receipts), True
         try:
-            self._consider(reply)
+            # A ZIP file may lie beside the folder that it was unpacked to.
+            if reply.problems or reply.items != self._last:
+                self._consider(reply)
+                self._last = () if reply.problems else reply.items
         except Refusal as refusal:
             self.problems += refusal.problems
             is_used = isinstance(refusal, _Spent)
