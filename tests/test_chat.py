@@ -304,6 +304,17 @@ def test_an_answer_beside_its_unzipped_copy_counts_once(plain):
     assert plain("pack", "import").data["landed"] and not box(plain, INBOX)
 
 
+def test_an_answer_from_before_a_release_keeps_newer_edits(plain):
+    id = plain.new("Shout")
+    plain("pack", "export", id)
+    plain("release", id)
+    plain.write({"notes.txt": NOTES.replace("seven", "siete")})
+    plain("pack", "export", id)
+    answer(plain, id, {"notes.txt": NOTES.replace("one", "ONE")})
+    plain("pack", "import")
+    assert plain.read("notes.txt") == NOTES.replace("one", "ONE").replace("seven", "siete")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "saved"),
     [

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import Struct
+
 from specproof.engine import overview, runs
 from specproof.engine.project import Project
 from specproof.model.claim import Chat
@@ -22,6 +24,14 @@ _MARKS = {
 _SUFFIXES = {"zip": ".zip", "text": ".md"}
 _PACK = re.compile(r"\d+-t-\w+\.(zip|md)")
 _NO_REPLY = re.compile(r"^[.~]|^(__MACOSX|thumbs\.db|desktop\.ini)$|(~|\.(crdownload|download|part|tmp))$", re.I)
+
+
+class Shown(Struct, frozen=True):
+    """What all the packs of a ticket have held, even those from before it was given back."""
+
+    first: str = ""
+    """The checkout of the earliest."""
+    paths: tuple[str, ...] = ()
 
 
 class Boxes:
@@ -51,14 +61,16 @@ class Boxes:
         files.write(self.file_of(chat), content)
         files.write(self._written / self.file_of(chat).name, _sum(content))
 
-    def shown(self, id: str) -> set[str]:
-        """The files that any of the ticket's packs has held."""
+    def shown(self, id: str) -> Shown:
         with suppress(Malformed):
-            return set(documents.load(self._kept / "shown" / f"{id}.json", list[str]))
-        return set()
+            shown: Shown = documents.load(self._kept / "shown" / f"{id}.json", Shown)
+            return shown
+        return Shown()
 
-    def note_shown(self, id: str, paths: Iterable[str]) -> None:
-        documents.save(self._kept / "shown" / f"{id}.json", sorted({*self.shown(id), *paths}))
+    def note_shown(self, id: str, checkout: str, paths: Iterable[str]) -> None:
+        before = self.shown(id)
+        shown = Shown(before.first or checkout, tuple(sorted({*before.paths, *paths})))
+        documents.save(self._kept / "shown" / f"{id}.json", shown)
 
     def sweep(self) -> None:
         """Leaves only the packs that wait for an answer, and whatever we did not put there."""

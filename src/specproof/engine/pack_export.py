@@ -78,7 +78,7 @@ def publish(project: Project, turn: Turn, form: str = "") -> Data:
     parts = (packs[-1], turn.id, contents.packet, contents.files)
     content = exports.zipped(*parts) if chat.form == "zip" else exports.text(*parts).encode("utf-8", "replace")
     with project.changing():
-        boxes.note_shown(turn.id, contents.files)
+        boxes.note_shown(turn.id, chat.first, contents.files)
         boxes.publish(chat, content)
         turn.save(replace(claim, worker=CHAT, chat=chat))
         boxes.sweep()

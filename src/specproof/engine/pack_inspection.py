@@ -80,6 +80,7 @@ class _Inspection:
     def __init__(self, project: Project, claim: Claim, item: Item) -> None:
         self._project, self._claim, self._source = project, claim, Source(project, claim)
         self._old = project.trees.files(claim.began_on)
+        self._shown = Boxes(project).shown(claim.terms.ticket)
         self.problems: list[Problem] = []
         self.edits: Edits = dict(self._changes(item))
         self.versions = [digest(path, entry) for path, entry in self.edits.items()]
@@ -156,7 +157,7 @@ class _Inspection:
 
     def _written_blind(self) -> Iterator[str]:
         """A file that keeps most of its lines has reached the chat in some other way."""
-        source, shown = self._source, Boxes(self._project).shown(self._claim.terms.ticket)
+        source, shown = self._source, set(self._shown.paths)
         for path, entry in self.edits.items():
             if entry and path in self._old and path not in shown and not source.obstacle(path):
                 lines = self._lines(source.entries.get(path))
@@ -175,12 +176,15 @@ class _Inspection:
         """A chat that writes a file from its memory of an earlier pack would take back what others did since."""
         trees, claim, chat = self._project.trees, self._claim, self._claim.chat
         assert chat
-        moved = self.edits.keys() & trees.changes(chat.first, claim.began_on).keys()
-        answered = trees.edit(chat.first, {path: self.edits[path] for path in moved})
-        tree, conflicts = trees.merge(chat.first, claim.began_on, answered, on_conflict="mark")
+        # An answer that names no pack may be to one from before the ticket was given back.
+        may_be_older = not pack and claim.terms.ticket not in self._project.board().receipts
+        first = self._shown.first if may_be_older and self._shown.first else chat.first
+        moved = self.edits.keys() & trees.changes(first, claim.began_on).keys()
+        answered = trees.edit(first, {path: self.edits[path] for path in moved})
+        tree, conflicts = trees.merge(first, claim.began_on, answered, on_conflict="mark")
         # An answer that names no pack has seen a conflict only if it was told of it and has changed since, or shows it.
         told = {path for path in claim.conflicts if digest(path, self.edits.get(path)) not in chat.versions}
-        told.update(path for path in conflicts if self._has_seen_the_newer(path, chat.first))
+        told.update(path for path in conflicts if self._has_seen_the_newer(path, first))
         unresolved = [path for path in conflicts if pack != chat.packs[-1] and (pack or path not in told)]
         for path in moved:
             sent, merged = self.edits[path], trees.files(tree).get(path)
