@@ -118,7 +118,7 @@ def _open_criteria(project: Project, board: Board, id: str) -> dict[str, list[Cr
     """By slice. A parent keeps only those that no child covers."""
     owed = {}
     for member in sorted(board.family(id), key=lambda member: (member == id, board.cards[member].created)):
-        if board.status[member] in (*LANDED, "dropped"):
+        if board.status[member] in (*LANDED, "dropped") and member not in board.claimed:
             continue
         if member in board.holds:
             raise refuse("ticket.claimed", f"work on {member} has begun", f"specproof release {member}")

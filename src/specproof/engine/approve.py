@@ -12,6 +12,7 @@ from specproof.engine import (
     commit,
     contracts,
     criteria,
+    import_claims,
     living,
     overview,
     parents,
@@ -30,7 +31,7 @@ from specproof.model.board import Board
 from specproof.model.card import CHANGED_TESTS, Card, criterion_id
 from specproof.model.operation import Operation
 from specproof.model.problems import Data, Outcome, Problem, Refusal, refuse
-from specproof.model.records import Attestation, Baseline, Policy
+from specproof.model.records import Attestation, Baseline, Policy, Verdict
 from specproof.model.regression import WORDING, Concern, run_problems
 from specproof.model.results import function_of
 from specproof.model.review_findings import ID_PREFIX
@@ -68,10 +69,11 @@ def approve(
 def record(project: Project, decision: Decision, by: str, *, verb: str = "approve") -> Outcome:
     with project.changing() as board:
         id = decision.ticket
+        accepted = tuple(each for made in decision.records if isinstance(made, Verdict) for each in made.accepted)
         operation = Operation(
             kind=verb,
             summary=f"{verb} {decision.kind} {decision.subject * (decision.subject != decision.kind)}".strip(),
-            tickets=(id,) if id else (),
+            tickets=accepted or ((id,) if id else ()),
             edits=dict(decision.edits),
             records=tuple(replace(record, by=by) for record in decision.records),
             claims=decision.settle(board),
@@ -88,6 +90,8 @@ def record(project: Project, decision: Decision, by: str, *, verb: str = "approv
 
 def pending(project: Project, board: Board, what: str, options: Options = _PLAIN) -> Decision:
     name, _, part = what.strip().lower().partition(".")
+    if part and board.imported_as(what):
+        name, part = what.strip().lower(), ""
     is_folder = what.startswith(("~", ".")) or "/" in what
     is_finding = name.startswith(ID_PREFIX)
     is_waivable = not is_folder and (is_finding or name in (*WAIVABLE, "trace") or part not in ("", "plan"))
@@ -115,6 +119,7 @@ def pending(project: Project, board: Board, what: str, options: Options = _PLAIN
         "tests": lambda: _outside_tests(project, board),
         "reviewers": lambda: _reviewers(project, board),
         "architecture": lambda: architecture.pending(project, board),
+        import_claims.KIND: lambda: import_claims.acceptance(board),
         "trace": lambda: waivers.of_trace(project, board, options),
     }
     return named[name]() if name in named else _of_ticket(project, board, board.find(name), part.upper(), options)
@@ -127,6 +132,8 @@ def _of_ticket(project: Project, board: Board, card: Card, part: str, options: O
         return waivers.of_criterion(project, board, card, part, options.waive)
     if part:
         return _manual(project, board, card, part)
+    if import_claims.is_next_for(board, card.id) and not options.reworded:
+        return import_claims.acceptance(board, card.id)
     if not board.spec_problem(card):
         if board.status[card.id] == "review":
             return _review(project, board, card)
@@ -252,7 +259,8 @@ def _outcome(project: Project, decision: Decision, *, approved: bool) -> Outcome
     step = overview.next_step(board)
     if id := decision.ticket:
         data |= {"id": id, "status": board.status[id]}
-        if decision.kind in ("spec", "amendment", "contract") and not board.open_children(id) and board.cards[id].file:
+        has_no_slice_to_build = board.is_for_adoption(id) or not board.open_children(id)
+        if decision.kind in ("spec", "amendment", "contract") and has_no_slice_to_build and board.cards[id].file:
             is_waiting = any(problem.code == "ticket.waiting" for problem in board.obstacles(id))
             step = step if is_waiting else overview.step_for(board, id)
     return Outcome(data, step)

@@ -9,11 +9,12 @@ from specproof.model.board import Board
 from specproof.model.config import Config, filled
 from specproof.model.operation import CommitPlan, Operation, SourceChange
 from specproof.model.problems import Data, Outcome, Problem, Refusal, listing, refuse
+from specproof.model.records import Import
 from specproof.store import commits, records
 from specproof.store.commits import CannotCommit
 from specproof.store.history import OPERATION_TRAILER, TICKET_TRAILER
 from specproof.store.journal import Committing
-from specproof.store.layout import CONFIG, HOSTS_FILE
+from specproof.store.layout import CONFIG, HOSTS_FILE, RECORDS
 from specproof.store.repository import Repository
 from specproof.system.git import GitFailed, is_installed, missing
 
@@ -172,6 +173,18 @@ def _conclude(project: Project, repository: Repository, intent: Committing, comm
         project.journal.end_commit()
 
 
+def _imported_files(project: Project, board: Board) -> list[str]:
+    """An import's tickets go with its record, or a clone would lack the ticked ones that others depend on."""
+    imports = [fact for fact in board.facts if fact.kind == "import"]
+    if not (imports and project.repository):
+        return []
+    committed = project.repository.committed(project.repository.head(), RECORDS)
+    fresh = (project.record(fact, Import) for fact in imports if records.file_of(fact.id) not in committed)
+    ids = {imprint.id for made in fresh for imprints in made.imprints.values() for imprint in imprints.values()}
+    decided = [f for f in board.all_facts if f.kind == "verdict" or (f.kind == "drop" and f.ticket in ids)]
+    return [*(board.cards[id].file for id in ids if id in board.cards), *(records.file_of(f.id) for f in decided)]
+
+
 def _own_files(project: Project, board: Board, operation: Operation, later: Collection[str]) -> list[str]:
     """The tickets and records that explain this change, and the approved config that judged it."""
     ids = {card.id for id in operation.tickets if id in board.cards for card in board.lineage(id)}
@@ -187,7 +200,7 @@ def _own_files(project: Project, board: Board, operation: Operation, later: Coll
     if architecture.approved(project, board) and not architecture.problems(project, board):
         files += architecture.files(project)
     files += [records.file_of(fact.id) for fact in board.all_facts if fact.ticket in ids and fact.id not in later]
-    files.append(HOSTS_FILE)
+    files += [HOSTS_FILE, *_imported_files(project, board)]
     try:
         settings.approved(project, board)
     except Refusal:

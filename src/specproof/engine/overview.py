@@ -9,11 +9,10 @@ from specproof.engine.project import Project
 from specproof.hosts import markers
 from specproof.model import review_mending
 from specproof.model.board import Board
-from specproof.model.card import CHAT, CLOSED, IN_PLACE, STATUSES, Card
+from specproof.model.card import CHAT, CLOSED, IN_PLACE, STATUSES, Card, criterion_id
 from specproof.model.problems import Data, Outcome, Problem, bounded
 from specproof.store.layout import BOXES
 
-"""The worker that a person carries packs to and from."""
 LIST_ROWS = 50
 SHORT_ROWS = 10
 _TITLE_WIDTH = 200
@@ -35,6 +34,7 @@ def status(project: Project) -> Outcome:
         },
         "unshipped": len(unshipped(board)),
         "debt": len(board.open_debts),
+        "claimed": sum(status == "review" for status in board.claimed.values()),
         "waiting": [row(board, card) | {"next": command} for card, command in waiting[:SHORT_ROWS]],
         "waiting_total": len(waiting),
         "active": [row(board, card) for card in active[:SHORT_ROWS]],
@@ -110,6 +110,8 @@ def row(board: Board, card: Card) -> Data:
         data["role"] = card.role
     if card.id in board.debts:
         data["debt"] = True
+    if card.id in board.claimed:
+        data |= {"claimed": True, "verification": "unverified"}
     if card.id in board.outdated:
         data["stale"] = True
     if board.is_shipped(card.id):
@@ -144,6 +146,8 @@ def step_for(board: Board, id: str) -> str:
         return board.review_command(id)
     if board.status[id] in CLOSED:
         return next_step(board)
+    if board.is_for_adoption(id) and not any(map(board.spec_problem, board.lineage(id))):
+        return _start_command(board, board.cards[id])
     for obstacle in board.obstacles(id):
         return obstacle.next
     if is_asking(board, id):
@@ -174,8 +178,8 @@ def is_asking(board: Board, id: str) -> bool:
 
 
 def is_for_a_person(board: Board, card: Card) -> bool:
-    """A conversation, or work that was put off. No worker takes one up unasked."""
-    return card.type == "topic" or bool(card.step) or card.id in board.debts
+    """A conversation, or work that was put off or is said to exist. No worker takes one up unasked."""
+    return card.type == "topic" or bool(card.step) or card.id in board.debts or board.is_for_adoption(card.id)
 
 
 def unshipped(board: Board) -> list[str]:
@@ -222,7 +226,7 @@ def next_step(board: Board) -> str:
         return f"specproof submit {card.id}" if is_in_place else resuming(board) or "specproof run"
     if step := resuming(board):
         return step
-    if board.ready and board.ready[0].id not in board.debts:
+    if board.ready and board.ready[0].id not in board.debts and not board.is_for_adoption(board.ready[0].id):
         return _start_command(board, board.ready[0])
     for _, command in _waiting(board):
         return command
@@ -234,6 +238,8 @@ def next_step(board: Board) -> str:
         return problem.next
     if board.ready:
         return _start_command(board, board.ready[0])
+    if "review" in board.claimed.values():
+        return "specproof approve imported"
     if any(status not in CLOSED for status in board.status.values()):
         return "specproof check"
     return 'specproof new "TITLE"'
@@ -242,6 +248,8 @@ def next_step(board: Board) -> str:
 def _start_command(board: Board, card: Card) -> str:
     if step := resuming(board, card.id):
         return step
+    if board.is_for_adoption(card.id):
+        return f"specproof adopt {card.id} --proves {criterion_id(board.unsettled(card.id)[0])}=TEST"
     if board.has_delivered(card.id) and not board.unsettled(card.id):
         return f"specproof submit {card.id}"
     # An agent in the user's session does the work itself, rather than pay for a second one.
@@ -259,6 +267,7 @@ def _waiting(board: Board) -> list[tuple[Card, str]]:
         for card in board.cards.values()
         if (card.id in board.versions or (card.needs_approval and (card.criteria or not card.deps)))
         and board.status[card.id] != "dropped"
+        and (card.id not in board.claimed or not board.claimed.keys() >= set(board.open_children(card.id)))
         and board.spec_problem(card)
     ]
     specs += [(board.cards[id], f"specproof approve {id}") for id in board.holds if is_asking(board, id)]
@@ -270,7 +279,7 @@ def _waiting(board: Board) -> list[tuple[Card, str]]:
 
 def _with_status(board: Board, statuses: Sequence[str]) -> list[Card]:
     ids = board.receipts if "review" in statuses else board.holds
-    cards = [board.cards[id] for id in ids if board.status.get(id) in statuses]
+    cards = [board.cards[id] for id in ids if board.status.get(id) in statuses and id not in board.claimed]
     return sorted(cards, key=lambda card: (card.created, card.id))
 
 

@@ -13,7 +13,7 @@ from specproof.model.board import Board
 from specproof.model.card import CHANGED_TESTS, CLOSED, IN_PLACE, criterion_name
 from specproof.model.problems import Data, Outcome, Problem, Refusal, count, listing, refuse
 from specproof.model.proof import Proof
-from specproof.model.records import Approval, Attestation, Drop, Receipt, Record, Revocation, Ruling, Waiver
+from specproof.model.records import Approval, Attestation, Drop, Receipt, Record, Revocation, Ruling, Verdict, Waiver
 from specproof.model.results import function_of
 from specproof.model.terms import criteria_of
 from specproof.model.ticket import Criterion
@@ -165,15 +165,23 @@ def _history(project: Project, board: Board, id: str) -> list[Data]:
     standing = {fact.id for fact in board.facts}
     versions = {version["file"]: version for version in specs.trail(project, board, id)}
     events = []
-    for fact in sorted((fact for fact in board.all_facts if fact.ticket == id), key=lambda fact: fact.at)[-LOG_ROWS:]:
+    facts = (
+        fact
+        for fact in board.all_facts
+        if fact.ticket == id or (fact.kind in ("import", "verdict") and (id in fact.refs or id in fact.awaits))
+    )
+    for fact in sorted(facts, key=lambda fact: fact.at)[-LOG_ROWS:]:
         record = project.record(fact, Record)
-        note = record.reason if isinstance(record, Drop | Revocation | Waiver) else ""
+        note = record.reason if isinstance(record, Drop | Revocation | Waiver | Verdict) else ""
         if version := versions.get(records.file_of(fact.id)):
             note = f"version {version['version']}" + f", amending {listing(version['changed'])}" * bool(
                 version["changed"]
             )
         if isinstance(record, Ruling):
             note = f"{'granted' if record.granted else 'refused'}: {listing(r.describe() for r in record.requests)}"
+        if fact.kind in ("import", "verdict"):
+            kept = "ticked in its source" if fact.kind == "import" else "accepted without proof"
+            note = kept if id in fact.refs else f"sent back. {note}".strip(". ")
         if isinstance(record, Attestation):
             note = record.what.partition(":")[0]
         by = record.worker if isinstance(record, Receipt) else record.by

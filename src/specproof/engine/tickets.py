@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from specproof.engine import claims, overview, parents, people
+from specproof.engine import claims, import_claims, overview, parents, people
 from specproof.engine.project import Project
 from specproof.model import criteria_text, front_matter, graph, shell_text, ticket_text
 from specproof.model.board import Board, spelled_out
@@ -176,10 +176,10 @@ def reopen(project: Project, name: str, reason: str = "") -> Outcome:
     with project.changing() as board:
         card = _with_file(board, name)
         id, status = card.id, board.status[card.id]
-        if status == "review":
+        if status == "review" and id not in board.claimed:
             message = f"{id} waits for review, which reopening would skip"
             raise refuse("ticket.in_review", message, f"specproof reject {id}, or {board.review_command(id)}")
-        if status not in (*CLOSED, "blocked"):
+        if status not in (*CLOSED, "blocked", "review"):
             raise refuse("ticket.open", f"{id} is open already ({status})", f"specproof show {id}")
         # What an unfinished ticket has proven so far stays proven.
         kinds = ("receipt", "adoption", "drop") if status == "done" else ("drop",)
@@ -188,7 +188,11 @@ def reopen(project: Project, name: str, reason: str = "") -> Outcome:
             kind="reopen",
             summary=f"reopen {id}: {card.title}",
             tickets=(id,),
-            records=(Revocation(ticket=id, revokes=tuple(revoked), reason=reason, reopens=True),),
+            records=(
+                *import_claims.sending_back(board, [id], reason),
+                *[Revocation(ticket=id, revokes=tuple(revoked), reason=reason, reopens=True)]
+                * (id not in board.claimed),
+            ),
             claims=claims.end_claim(project, board, id),
         )
         project.perform(operation)

@@ -5,7 +5,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from specproof.engine import approve, claims, commit, contracts, overview, people, uncommitted
+from specproof.engine import approve, claims, commit, contracts, import_claims, overview, people, uncommitted
 from specproof.engine.project import Project
 from specproof.model import review_mending
 from specproof.model.board import Board
@@ -33,8 +33,9 @@ def undo(project: Project, steps: int = 1) -> Outcome:
             raise refuse("undo.nothing", message, "specproof log")
         if personal := any(operation.personal for operation in operations):
             people.require_person(project, f"specproof undo {steps}")
-        for id in (id for operation in operations if operation.kind == "new" for id in operation.tickets):
-            if board.status.get(id) == "building":
+        deleted = {file for operation in operations for file, edit in operation.edits.items() if edit.before is None}
+        for id in (id for operation in operations if operation.kind in ("new", "import") for id in operation.tickets):
+            if board.status.get(id) == "building" and board.cards[id].file in deleted:
                 raise refuse(
                     "ticket.claimed", f"undoing would delete {id}, which is claimed", f"specproof release {id}"
                 )
@@ -79,6 +80,12 @@ def reject(project: Project, name: str, reason: str = "", *, keep_code: bool = F
         return Outcome({"id": id, "status": "building", "refused_request": True}, f"specproof run {id}")
     with project.verifying(), project.changing() as board:
         id = board.find(name).id
+        if id in board.claimed and id not in board.landings:
+            made = import_claims.sending_back(board, [m for m in board.family(id) if m in board.claimed], reason)
+            summary = f"reject {id}: {board.cards[id].title}"
+            project.perform(Operation(kind="reject", summary=summary, tickets=(id,), records=made))
+            data = {"id": id, "status": project.board().status[id], "files": [], "files_total": 0, "commit": ""}
+            return Outcome(data, overview.next_step(project.board()))
         if id not in board.landings:
             raise refuse("ticket.open", f"{id} has not landed, so there is nothing to reject", f"specproof drop {id}")
         if keep_code:
@@ -96,6 +103,7 @@ def reject(project: Project, name: str, reason: str = "", *, keep_code: bool = F
             records=(
                 Revocation(ticket=id, revokes=tuple(fact.id for fact in receipts), reason=reason),
                 *(Drop(ticket=mend, reason=f"{id} was rejected") for mend in mends),
+                *import_claims.sending_back(board, board.family(id), reason),
             ),
             claims={each: edit for mend in mends for each, edit in claims.end_claim(project, board, mend).items()},
             personal=keep_code or is_persons,

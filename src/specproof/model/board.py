@@ -8,12 +8,15 @@ from operator import attrgetter
 
 from specproof.model import graph
 from specproof.model.card import (
+    ACCEPTED,
     ALL,
     CHANGED_TESTS,
+    CLAIMED,
     CLOSED,
     IN_PLACE,
     LANDED,
     PLAN_ROUNDS,
+    REFUSED,
     Card,
     Fact,
     Hold,
@@ -81,6 +84,8 @@ class Board:
         self.waivers: dict[str, Fact] = {}
         self.plan_reviews: dict[str, list[Fact]] = {}
         self.shipped: set[str] = set()
+        self.ticks: dict[str, str] = {}
+        """What became of each task that arrived ticked."""
         self._signed: set[tuple[str, str]] = set()
         self._first_wording: dict[str, str] = {}
         approvals: dict[str, list[Fact]] = {}
@@ -92,10 +97,17 @@ class Board:
         for id, receipt in self.receipts.items():
             if id not in self.cards:
                 self.cards[id] = Card(id, receipt.about, created=receipt.at)
+        self.claimed = {
+            id: "review" if tick == CLAIMED else "done"
+            for id, tick in self.ticks.items()
+            if tick != REFUSED and id in self.cards and id not in self.receipts and id not in self.drops
+        }
+        """The status of each ticket that rests on such a tick alone."""
         self.outdated = self._outdated()
         for id in self.outdated:
             del self.receipts[id]
         self.status = {id: self._status(card) for id, card in self.cards.items()}
+        self.status.update(self.claimed)
 
     def _note(self, fact: Fact, approvals: dict[str, list[Fact]]) -> None:
         match fact.kind:
@@ -116,6 +128,13 @@ class Board:
                 self.plan_reviews.setdefault(fact.ticket, []).append(fact)
             case "ship":
                 self.shipped.update(fact.refs)
+            case "import":
+                self.ticks = dict.fromkeys(fact.refs, CLAIMED) | self.ticks
+                for id in fact.awaits:
+                    if self.ticks.get(id) == CLAIMED:
+                        del self.ticks[id]
+            case "verdict":
+                self.ticks |= dict.fromkeys(fact.refs, ACCEPTED) | dict.fromkeys(fact.awaits, REFUSED)
             case "attestation":
                 self._signed.update((receipt, fact.about) for receipt in fact.refs)
 
@@ -155,12 +174,13 @@ class Board:
         return Board(self.cards.values(), [*self.all_facts, *facts], self.holds, self.unreadable, self.requests)
 
     def find(self, name: str) -> Card:
-        """The one ticket whose id starts with `name`, with or without its `t-`."""
+        """The one ticket whose id starts with `name`, with or without its `t-`, or that was imported with that id."""
         typed = name.strip().lower()
         prefix = typed if typed.startswith("t-") else f"t-{typed}"
         if prefix in self.cards:
             return self.cards[prefix]
         found = [id for id in self.cards if typed and id.startswith(prefix)]
+        found += [id for id in self.imported_as(typed) if id not in found]
         if len(found) == 1:
             return self.cards[found[0]]
         if found:
@@ -169,6 +189,35 @@ class Board:
             if typed and f"/{prefix}" in problem.message.lower():
                 raise refuse(problem.code, problem.message, problem.next)
         raise refuse("ticket.unknown", f"no ticket's id starts with {name!r}", "specproof list --all")
+
+    def imported_as(self, name: str) -> list[str]:
+        label = f"[{name.strip().lower()}]"
+        cards = self.cards.values() if self.latest("import") else ()
+        return [card.id for card in cards if card.title[: len(label)].lower() == label]
+
+    @cached_property
+    def claimed_groups(self) -> set[str]:
+        """Open parents that have no work left but what is claimed to be done."""
+        groups: set[str] = set()
+        level = set(self.claimed)
+        while level:
+            parents = {self.cards[id].parent for id in level} - groups - self.claimed.keys()
+            level = {
+                id
+                for id in parents
+                if self.status.get(id) in ("todo", "planning", "groundwork")
+                and self.ticks.get(id) != REFUSED
+                and all(c in self.claimed or c in groups or self.status[c] in CLOSED for c in self.children[id])
+            }
+            groups |= level
+        return groups
+
+    def is_for_adoption(self, id: str) -> bool:
+        """Its code is said to exist, so its criteria need tests, not a worker."""
+        return id in self.claimed_groups and bool(self.unsettled(id))
+
+    def _lets_go_on(self, dep: str) -> bool:
+        return self.status.get(dep) in LANDED or dep in self.claimed_groups
 
     @cached_property
     def children(self) -> dict[str, list[str]]:
@@ -205,8 +254,8 @@ class Board:
 
     def awaiting(self, id: str) -> list[str]:
         """What a person must sign off before this landed ticket is done."""
-        receipt = self.receipts[id]
-        if not receipt.awaits:
+        receipt = self.receipts.get(id)
+        if not (receipt and receipt.awaits):
             return []
         unsigned = (what for what in receipt.awaits if (receipt.id, what) not in self._signed)
         return [what for what in unsigned if what == CHANGED_TESTS or self.is_asked(what)]
@@ -234,7 +283,7 @@ class Board:
         return self.meaning(self.as_approved(key)) == self.meaning(key) and not self.is_waived(key)
 
     def review_command(self, id: str) -> str:
-        what = self.awaiting(id)[0]
+        what = CHANGED_TESTS if id in self.claimed else self.awaiting(id)[0]
         if what == CHANGED_TESTS:
             return f"specproof approve {id}"
         return f"specproof approve {criterion_name(what)}"
@@ -248,7 +297,7 @@ class Board:
         return id in self.receipts and self.receipts[id].id in self.shipped
 
     def is_archived(self, id: str) -> bool:
-        return self.status[id] == "dropped" or self.is_shipped(id)
+        return self.status[id] == "dropped" or self.is_shipped(id) or self.claimed.get(id) == "done"
 
     def owed(self, id: str) -> list[str]:
         """The keys of the criteria that this ticket has or covers."""
@@ -264,7 +313,8 @@ class Board:
 
     def has_delivered(self, id: str) -> bool:
         """Whether some of its work is in already, so that what is left may need no change."""
-        return id in self.landings or any(child in self.receipts for child in self.children.get(id, ()))
+        children = self.children.get(id, ())
+        return id in self.landings or any(child in self.receipts or child in self.claimed for child in children)
 
     def provers(self, id: str, key: str) -> list[str]:
         """The landed tickets that prove a criterion of this one: itself, or every child that covers it."""
@@ -274,7 +324,8 @@ class Board:
         covering = [
             child
             for child in self.children.get(id, ())
-            if number in self.cards[child].covers and (self.status[child] != "dropped" or self._proves(child, key))
+            if number in self.cards[child].covers
+            and ((self.status[child] != "dropped" and child not in self.claimed) or self._proves(child, key))
         ]
         return covering if all(self._proves(child, key) for child in covering) else []
 
@@ -330,7 +381,7 @@ class Board:
                 message = f"{id} is part of {card.id}, which was dropped"
                 yield Problem("graph.dropped", message, f"specproof reopen {card.id}")
             for dep in card.deps:
-                if self.status.get(dep) not in LANDED:
+                if not self._lets_go_on(dep):
                     message = f"{id} waits for {dep} ({self.status.get(dep, 'missing')})"
                     yield Problem("ticket.waiting", message, "specproof next")
         card = self.cards[id]
@@ -345,10 +396,12 @@ class Board:
         status = self.status
         unclaimed = [card for card in self.cards.values() if status[card.id] in ("todo", "planning", "groundwork")]
         frees = Counter(dep for card in unclaimed for dep in card.deps)
-        waiting = {card.id for card in unclaimed for dep in card.deps if status.get(dep) not in LANDED}
+        groups = self.claimed_groups
+        waiting = {c.id for c in unclaimed for dep in c.deps if status.get(dep) not in LANDED and dep not in groups}
         ready = [card for card in unclaimed if card.id not in waiting and not any(self.obstacles(card.id))]
         ready.sort(key=lambda card: (-frees.get(card.id, 0), card.type != "issue", card.created, card.id))
-        return sorted(ready, key=lambda card: card.id in self.debts) if self.debts else ready
+        last = groups.union(self.debts)
+        return sorted(ready, key=lambda card: card.id in last) if last else ready
 
     def once_had(self, id: str) -> set[str]:
         """The ids of the criteria that a ticket has on record."""

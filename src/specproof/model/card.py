@@ -25,6 +25,8 @@ DIMENSIONS = {
 }
 
 IN_PLACE, ADOPTED, CHAT = "in place", "adopted", "chat"
+CLAIMED, ACCEPTED, REFUSED = "claimed", "accepted", "refused"
+"""What became of a task that arrived ticked."""
 CHANGED_TESTS = "tests"
 ALL = "all"
 """In `covers`: whatever criteria the parent has, now or later."""
@@ -69,13 +71,16 @@ class Fact(NamedTuple):
     about: str = ""
     """The approved digest, the attested or waived criterion, or the receipt's title."""
     refs: Sequence[str] = ()
-    """The records that this one revokes, ships, amends, signs off or rests on. For a waiver, its debt ticket."""
+    """The records that this one revokes, ships, amends, signs off or rests on. For a waiver, its debt ticket.
+
+    For an import or a verdict, the tickets that it ticks or accepts.
+    """
     proves: Sequence[str] = ()
     """The keys of the criteria that are proven or approved."""
     awaits: Sequence[str] = ()
     """What a person must still sign off: `CHANGED_TESTS`, or the key of a manual criterion.
 
-    For a review, the findings that it left open.
+    For a review, the findings that it left open. For an import or a verdict, the tickets that it sends back.
     """
     frame: str = ""
     reworded: Sequence[tuple[str, str]] = ()

@@ -50,6 +50,42 @@ def rings(edges: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
                 pending.append(iter(edges[node]))
 
 
+def untangling(cards: Mapping[str, Card], removable: Collection[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """Which of these dependencies must go for the rest to be in order, and why."""
+    edges, cut, depths = _waits_for(cards), dict[tuple[str, str], str](), dict[str, int]()
+    # Parents add to a chain, and cannot be cut.
+    longest = MAX_CHAIN - 2 * MAX_NESTING * any(card.parent for card in cards.values())
+    deepest = dict.fromkeys(edges, 0)
+    for first in edges:
+        path, places = [first], {first: 0}
+        while first not in depths:
+            node = path[-1]
+            if not edges[node]:
+                depths[node] = deepest[node] + 1
+                del places[path.pop()]
+                continue
+            target = edges[node][-1]
+            link = (node.lstrip(_MAY_START), target)
+            if link in removable and depths.get(target, 0) >= longest:
+                cut[link] = f"a chain may hold {MAX_CHAIN:,} tickets"
+            if link in cut or target in depths:
+                deepest[node] = max(deepest[node], 0 if link in cut else depths[target])
+                edges[node].pop()
+            elif target not in places:
+                places[target] = len(path)
+                path.append(target)
+            else:
+                for place in reversed(range(places[target], len(path))):
+                    if (link := (path[place].lstrip(_MAY_START), edges[path[place]][-1])) in removable:
+                        cut[link] = "they would wait for each other"
+                        while len(path) > place + 1:
+                            del places[path.pop()]
+                        break
+                else:
+                    edges[node].pop()
+    return cut
+
+
 def _dangling(cards: Mapping[str, Card], once_had: Callable[[str], Collection[str]]) -> Iterator[Fault]:
     @cache
     def criteria(id: str) -> set[str]:

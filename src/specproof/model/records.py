@@ -7,6 +7,7 @@ from msgspec import Struct
 from specproof.model.architecture import Entry, Request
 from specproof.model.card import CHANGED_TESTS, Fact
 from specproof.model.findings import Tolerated
+from specproof.model.imprint import Imprints
 from specproof.model.problems import Malformed
 from specproof.model.proof import Proof
 from specproof.model.regression import Concern
@@ -295,6 +296,28 @@ class Reviewers(Record, frozen=True, kw_only=True):
     files: dict[str, str] = {}
 
 
+class Import(Record, frozen=True, kw_only=True):
+    """What was taken from another tool. A tick there is only a claim here."""
+
+    imprints: Imprints
+    ticked: tuple[str, ...] = ()
+    unticked: tuple[str, ...] = ()
+
+    def fact(self) -> Fact:
+        return super().fact()._replace(refs=self.ticked, awaits=self.unticked)
+
+
+class Verdict(Record, frozen=True, kw_only=True):
+    """A person took ticked tasks as done without proof, or they were sent back to be built."""
+
+    accepted: tuple[str, ...] = ()
+    refused: tuple[str, ...] = ()
+    reason: str = ""
+
+    def fact(self) -> Fact:
+        return super().fact()._replace(refs=self.accepted, awaits=self.refused)
+
+
 AnyRecord = (
     Approval
     | Architecture
@@ -314,4 +337,6 @@ AnyRecord = (
     | Dismissal
     | Mending
     | Reviewers
+    | Import
+    | Verdict
 )

@@ -2,7 +2,7 @@
 
 from specproof.cli.style import bold, cyan, dim, green, mark, yellow
 from specproof.cli.style import status as coloured
-from specproof.cli.views.parts import Lines, criteria, deviations, fields, files, moment, more, row_of
+from specproof.cli.views.parts import Lines, claims, criteria, deviations, fields, files, moment, more, row_of
 from specproof.model.problems import Data, count, listing
 
 _BAR_WIDTH = 20
@@ -45,6 +45,7 @@ def status(data: Data) -> Lines:
             yield f"\n{bold(heading)}"
             yield from (f"  {row_of(row)}" for row in data[key])
             yield from more(data[f"{key}_total"] - len(data[key]), "specproof list --all")
+    yield from claims(data["claimed"])
     if data["debt"]:
         yield f"\n{yellow(count(data['debt'], 'ticket'))} of debt"
     if data["unshipped"]:
@@ -88,7 +89,7 @@ def show(data: Data) -> Lines:
         worker=claim.get("worker", ""),
         kept=claim.get("kept_in", ""),
         changed=files(receipt) if receipt else "",
-        checks=receipt.get("verification", ""),
+        checks="unverified: ticked in another tool" if data.get("claimed") else receipt.get("verification", ""),
         summary=" ".join(receipt.get("summary", "").split())[:300],
     )
     yield from deviations(receipt.get("deviations", ()))

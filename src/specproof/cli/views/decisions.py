@@ -33,7 +33,9 @@ def approve(data: Data) -> Lines:
         return
     if not data.get("was_shown") and (data["lines"] or data.get("changes")):
         yield from (*decision(data), "")
-    if data["approved"]:
+    if data["approved"] and data["kind"] == "imported":
+        yield f"{mark(True)} Accepted {count(data['accepted'], 'task')} as done, unverified"
+    elif data["approved"]:
         verb = _VERBS.get(data["kind"], "Approved")
         yield f"{mark(True)} {verb} {data['subject']}" + ("; it is done" if data.get("status") == "done" else "")
 

@@ -85,11 +85,17 @@ def files(data: Data) -> str:
 
 def row_of(row: Data, *, with_status: bool = True) -> str:
     note = "shipped" if row.get("shipped") else row.get("worker") or _HELD_BY.get(row.get("held_by", ""), "")
+    note = "imported, unverified" if row.get("claimed") else note
     note = ", ".join(filter(None, ["debt" * row.get("debt", 0), "amended since it landed" * row.get("stale", 0), note]))
     state = f"{coloured(row['status'], 10)} " if with_status else ""
     return f"{cyan(row['id'])}  {state}{dim(row['type'].ljust(9))} {row['title']}" + (
         dim(f"  ({note})") if note else ""
     )
+
+
+def claims(number: int) -> Lines:
+    if number:
+        yield f"\n{yellow(count(number, 'task'))} arrived ticked and unverified. To accept: specproof approve imported"
 
 
 def fields(**fields: str) -> Lines:
