@@ -31,6 +31,7 @@ benchmarks: $(READY)
 	.venv/bin/python benchmarks/proof_cost.py
 	.venv/bin/python benchmarks/replay.py
 	.venv/bin/python benchmarks/living_spec.py
+	.venv/bin/python benchmarks/importing.py
 	.venv/bin/python benchmarks/code_map.py
 	.venv/bin/python benchmarks/patterns.py
 

@@ -189,7 +189,10 @@ class Plan:
         cited: dict[str, set[str]] = {}
         for card in self._board.cards.values():
             ours = self.merges[card.id].before.covers if card.id in self.merges else ()
-            cited.setdefault(card.parent, set()).update(id for id in card.covers if id not in ours)
+            if covered := set(card.covers).difference(ours):
+                for above in self._board.lineage(card.id)[1:]:
+                    cited.setdefault(above.id, set()).update(covered)
+                    covered.intersection_update(above.covers)
             for name in card.supersedes:
                 cited.setdefault(criterion_owner(name), set()).add(criterion_id(name))
         return cited

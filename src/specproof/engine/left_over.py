@@ -21,7 +21,7 @@ def problems(project: Project, board: Board, named: str, *, stopped: bool) -> It
     if board.status.get(named) == "todo" and board.cards[named].step:
         yield Problem("step.unmet", f"{named} is a step to take with a person", f"specproof start {named}", "", True)
     wanted = board.family(named) if named in board.cards else list(board.cards)
-    unfinished = [id for id in wanted if board.status[id] not in CLOSED]
+    unfinished = [id for id in wanted if board.status[id] not in CLOSED and id not in board.claimed]
     for id in [id for id in unfinished if board.status[id] in ("review", "blocked")][: overview.SHORT_ROWS]:
         yield from landing.review_problems(project, board, id) if id in board.receipts else why_blocked(project, id)
     if stopped:

@@ -125,6 +125,9 @@ def _not_ready(board: Board, named: str) -> list[Problem]:
         if unproven := list(map(criterion_name, board.unsettled(named))):
             problems.append(Problem("proof.missing", f"not proven: {listing(unproven, 50)}", f"specproof show {named}"))
         return [*problems, *filter(None, [board.spec_problem(board.cards[named])])]
+    if named in board.claimed and board.receipts.keys().isdisjoint(board.family(named)):
+        message = f"{named} was ticked in another tool, so nothing of it has landed here"
+        return [Problem("ship.nothing", message, overview.step_for(board, named))]
     if not board.receipts:
         return [Problem("ship.nothing", "nothing has landed, so there is nothing to ship", overview.next_step(board))]
     return []
