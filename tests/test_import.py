@@ -60,7 +60,7 @@ def test_a_tick_is_a_claim_until_a_person_accepts_it(plain):
     assert [row["status"] for row in reply.data["tickets"]] == ["review", "todo", "review", "dropped", "todo"]
     status = plain("status")
     assert not status.problems and not status.data["waiting"] and "approve" not in status.next
-    plain("run", "--worker-cmd", plain.worker("write({ticket + '.txt': 'built'})"))
+    plain("run", "--worker-cmd", plain.worker("write({TICKET + '.txt': 'built'})"))
     assert {path.stem for path in plain.root.glob("t-*.txt")} == {ids["2"], ids["5"]}
     plain("check")
     assert plain("ship").next == "specproof approve imported"

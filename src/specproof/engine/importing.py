@@ -36,12 +36,10 @@ def import_path(project: Project, path: Path, *, dry_run: bool = False, everythi
                 project.perform(
                     Operation(kind="import", summary=summary, tickets=changed, edits=plan.edits, records=made)
                 )
-    data = _data(project, plan, after, sources, everything) | {
-        "dry_run": dry_run,
-        "see_all": f"{command} --dry-run --all",
-    }
+    see_all = f"{command} --dry-run --all"
+    data = _data(project, plan, after, sources, everything) | {"dry_run": dry_run, "see_all": see_all}
     warnings = _warnings(plan, after)
-    warnings = warnings if everything else bounded(warnings, overview.SHORT_ROWS, data["see_all"])
+    warnings = warnings if everything else bounded(warnings, overview.SHORT_ROWS, see_all)
     step = overview.next_step(project.board() if dry_run else after)
     return Outcome(data, command if dry_run and (plan.edits or plan.restated) else step, warnings=warnings)
 

@@ -56,6 +56,12 @@ def untangling(cards: Mapping[str, Card], removable: Collection[tuple[str, str]]
     # Parents add to a chain, and cannot be cut.
     longest = MAX_CHAIN - 2 * MAX_NESTING * any(card.parent for card in cards.values())
     deepest = dict.fromkeys(edges, 0)
+
+    def next_link(node: str) -> tuple[str, str]:
+        """A parent waits for its child whatever it depends on, so that is no link."""
+        target = edges[node][-1]
+        return ("" if target in cards and cards[target].parent == node else node.lstrip(_MAY_START)), target
+
     for first in edges:
         path, places = [first], {first: 0}
         while first not in depths:
@@ -64,8 +70,7 @@ def untangling(cards: Mapping[str, Card], removable: Collection[tuple[str, str]]
                 depths[node] = deepest[node] + 1
                 del places[path.pop()]
                 continue
-            target = edges[node][-1]
-            link = (node.lstrip(_MAY_START), target)
+            _, target = link = next_link(node)
             if link in removable and depths.get(target, 0) >= longest:
                 cut[link] = f"a chain may hold {MAX_CHAIN:,} tickets"
             if link in cut or target in depths:
@@ -76,7 +81,7 @@ def untangling(cards: Mapping[str, Card], removable: Collection[tuple[str, str]]
                 path.append(target)
             else:
                 for place in reversed(range(places[target], len(path))):
-                    if (link := (path[place].lstrip(_MAY_START), edges[path[place]][-1])) in removable:
+                    if (link := next_link(path[place])) in removable:
                         cut[link] = "they would wait for each other"
                         while len(path) > place + 1:
                             del places[path.pop()]
