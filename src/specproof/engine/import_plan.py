@@ -55,7 +55,8 @@ class Plan:
             self._identify(source)
         for merges in self.sources.values():
             self._shape(merges)
-            self._cover(merges)
+            if not any(merge.is_outline for merge in merges.values()):
+                self._cover(merges)
         for merge in self.merges.values():
             self._take_state(merge)
         self._order()
@@ -110,7 +111,7 @@ class Plan:
             merge.imprint = replace(before, file=self._file_of(entry))
             merges[entry.key] = self.merges[id] = merge
             # Read from its tasks alone, a spec is only a name.
-            merge.is_outline = bool(card) and not (source.is_whole or entry.is_task or entry.criteria)
+            merge.is_outline = bool(before.lines) and not (source.is_whole or entry.is_task or entry.criteria)
         absent = (imprint.id for key, imprint in known.items() if key not in merges and source.is_whole)
         self.gone += [id for id in absent if self._board.status.get(id, "dropped") not in CLOSED]
 
