@@ -1,0 +1,188 @@
+"""Backlog.md: a folder with one Markdown file for each task."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from specproof.importers import markdown, tracker
+from specproof.importers.tracker import State
+from specproof.model import front_matter
+from specproof.model.imported import Entry, Line, Source
+from specproof.model.problems import Malformed, Refusal
+
+# Ids are used again after archiving, and the first folder here keeps the id.
+_FOLDERS: dict[str, State] = {
+    "tasks": "open",
+    "completed": "ticked",
+    "drafts": "open",
+    "archive/tasks": "dropped",
+    "archive/drafts": "dropped",
+}
+_FRONT = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_FIELD = re.compile(r"^([\w-]+)[ \t]*:[ \t]*(.*(?:\n(?![\w-]+[ \t]*:).*)*)", re.MULTILINE)
+_PLAIN = re.compile(r"(\w[^\n#]*)|'([^'\n]*)'|\"([^\"\\\n]*)\"")
+_ID = re.compile(r"(?:([^\W\d][\w-]*)-)?(\d+(?:\.\d+)*)")
+_MARKED = re.compile(r"^<!-- *AC:BEGIN *--> *\n(.*?)^<!-- *AC:END *--> *$", re.MULTILINE | re.DOTALL)
+_MARKER = re.compile(r"^<!-- *[A-Z_:]+:(?:BEGIN|END) *--> *\n?", re.MULTILINE)
+_HEADING = re.compile(r"(?i)acceptance criteria\b")
+_EMPTY_HEADING = re.compile(r"(?im)^#+ acceptance criteria\s*(?=^## |\Z)")
+
+
+def read(path: Path) -> list[Source]:
+    if path.is_dir():
+        named = _text(_settings(path / "backlog.config.yml").get("backlog_directory", ""))
+        for home in (*([path / named] if named else []), path / "backlog", path / ".backlog", path):
+            files = [(file, state) for name, state in _FOLDERS.items() for file in _files(home / name)]
+            if any(_is_task(file) for file, _ in files):
+                return [_source(home, files, is_whole=True)]
+    found = list(_files(path)) if path.is_dir() else [path]
+    if not any(map(_is_task, found)):
+        return []
+    folder = Path(os.path.abspath(found[0].parent))
+    name = max((name for name in _FOLDERS if folder.match(name)), key=len, default="")
+    home = folder.parents[name.count("/")] if name else folder
+    return [_source(home, [(file, _FOLDERS.get(name, "open")) for file in found], is_whole=False)]
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    names = os.listdir(folder) if os.access(folder, os.R_OK) and folder.is_dir() else []
+    for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)):
+        if name.lower().endswith(".md") and name.lower() != "readme.md" and not name.startswith("."):
+            yield folder / name
+
+
+def _is_task(file: Path) -> bool:
+    front = _FRONT.match(tracker.opening(file).replace("\r\n", "\n"))
+    fields = _fields(front[1]) if front else {}
+    marks = ("assignee", "created_date", "labels", "dependencies", "parent_task_id")
+    is_named = bool(re.match(r"(?i)[a-z]+-[\d.]+ - ", file.name))
+    has_id = bool(_ID.fullmatch(_text(fields.get("id", ""))))
+    is_decision = "date" in fields and "created_date" not in fields
+    return has_id and "status" in fields and not is_decision and (is_named or any(mark in fields for mark in marks))
+
+
+def _source(home: Path, files: list[tuple[Path, State]], is_whole: bool) -> Source:
+    settings = _settings(home.absolute().parent / "backlog.config.yml") | _settings(home / "config.yml")
+    settings = _settings(home / "config.yaml") | settings
+    finished = _last_column(_texts(settings.get("statuses", "")))
+    tasks = tracker.Tasks()
+    tasks.is_whole = is_whole
+    for file, state in files:
+        try:
+            tasks.add(_entry(file, state, finished))
+        except Refusal as refusal:
+            if len(files) == 1:
+                raise
+            tasks.skip(f"{file}:1", str(refusal).removeprefix(f"{file}:1: "))
+    prefixes = Counter(key.rpartition("-")[0] for key in tasks.entries)
+    prefix = _text(settings.get("task_prefix", "")).lower() or max(prefixes, key=prefixes.__getitem__, default="task")
+
+    def target(key: str) -> str:
+        """Links keep the default prefix when a project changes to another."""
+        renamed = prefix + key.removeprefix("task")
+        return renamed if key not in tasks.entries and key.startswith("task-") and renamed in tasks.entries else key
+
+    if prefix != "task":
+        for key, entry in tasks.entries.items():
+            tasks.entries[key] = entry._replace(parent=target(entry.parent), deps=list(map(target, entry.deps)))
+    return tasks.source("backlog", _text(settings.get("project_name", "")) or prefix)
+
+
+def _last_column(statuses: list[str]) -> str:
+    """Where no configured status is known to mean finished, the board ends with the one that does."""
+    kept = [status for status in statuses if tracker.state(status) != "dropped"]
+    return kept[-1].casefold() if len(kept) > 1 and "ticked" not in map(tracker.state, kept) else ""
+
+
+def _entry(file: Path, filed_as: State, finished: str) -> Entry:
+    text = tracker.load(file)
+    front = _FRONT.match(text)
+    fields = _fields(front[1]) if front else {}
+    own_id = _text(fields.pop("id", ""))
+    if not front or not own_id:
+        raise Malformed(1, "a task starts with front matter that holds its `id`").refusal("import", str(file))
+    title = _text(fields.pop("title", "")) or file.stem
+    status = _text(fields.get("status", ""))
+    state = "ticked" if finished and status.casefold() == finished else tracker.state(status)
+    rest, criteria = _criteria(file, text[front.end() :])
+    facts = [f"- {name}:{' ' * (raw[0] != chr(10))}{raw}" for name, raw in fields.items() if raw not in ("", "[]")]
+    return Entry(
+        _key(own_id),
+        title,
+        f"{file}:1",
+        id=own_id,
+        type="feature" if criteria else "chore",
+        body="\n\n".join(filter(None, [_MARKER.sub("", rest).strip(), "\n".join(facts)])),
+        parent=_key(_text(fields.get("parent_task_id") or fields.get("parent", ""))),
+        deps=[_key(dep) for dep in _texts(fields.get("dependencies", ""))],
+        criteria=criteria,
+        state=state if filed_as == "open" or state == "dropped" else filed_as,
+    )
+
+
+def _criteria(file: Path, text: str) -> tuple[str, list[Line]]:
+    """The text without its acceptance checkboxes, and those as criteria."""
+    marked = [range(*(text.count("\n", 0, at) for at in found.span(1))) for found in _MARKED.finditer(text)]
+    if not marked and not _HEADING.search(text):
+        return text, []
+    document = markdown.Document(file, text)
+    boxes = [
+        block
+        for block in document.blocks
+        if block.kind == "item" and block.box is not None and (
+            any(block.start in lines for lines in marked)
+            if marked
+            else any(above.kind == "heading" and _HEADING.match(above.text) for above in block.above())
+        )
+    ]  # fmt: skip
+    lines: dict[str, Line] = {}
+    taken: list[range] = []
+    for box in boxes:
+        parts = [box, *(part for part in box.walk(lambda inner: inner.box is not None) if part.box is None)]
+        # The number is only a position: Backlog.md counts again when a criterion is removed.
+        words = " ".join(re.sub(r"^#\d+(?:\s+|$)", "", " ".join(part.text for part in parts)).split())
+        if words:
+            key = tracker.unique(tracker.fingerprint(words), lines)
+            lines[key] = Line(key, words)
+            taken += [range(part.start, part.stop) for part in parts]
+    return _EMPTY_HEADING.sub("", _MARKER.sub("", document.rest(taken))), list(lines.values())
+
+
+def _key(written: str) -> str:
+    """`TASK-007`, `task-7` and `7` are one task."""
+    found = _ID.fullmatch(written)
+    return f"{(found[1] or 'task').lower()}-" + re.sub(r"\b0+(?=\d)", "", found[2]) if found else written
+
+
+def _settings(file: Path) -> dict[str, str]:
+    fields = _fields(tracker.load(file)) if file.is_file() else {}
+    return fields | {"project_name": fields["projectname"]} if "projectname" in fields else fields
+
+
+def _fields(block: str) -> dict[str, str]:
+    """Each value as written. They are read one by one, since Backlog.md allows some that YAML does not: `@name`."""
+    return {name.lower(): raw.rstrip() for name, raw in _FIELD.findall(block)}
+
+
+def _value(raw: str) -> front_matter.Value:
+    if raw in ("", "[]", "null"):
+        return ""
+    if plain := _PLAIN.fullmatch(raw):
+        return plain[plain.lastindex or 0]
+    try:
+        value = front_matter.read(f"---\nvalue: {raw}\n---\n").entries["value"].value
+    except Malformed:
+        return raw
+    return raw if value is None else value
+
+
+def _text(raw: str) -> str:
+    value = _value(raw)
+    return " ".join((value if isinstance(value, str) else raw).split())
+
+
+def _texts(raw: str) -> list[str]:
+    value = _value(raw)
+    return [part.strip() for item in ([value] if isinstance(value, str) else value) for part in item.split(",") if part]
