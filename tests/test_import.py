@@ -38,10 +38,10 @@ def feature(*lines, **more):
 def bring(monkeypatch):
     """Imports entries as a reader gives them, so that these tests hold for every format."""
 
-    def bring(project, *entries, **source):
+    def bring(project, *entries, key="one"):
         for name, value in project.env.items():
             monkeypatch.setenv(name, value)
-        monkeypatch.setattr(importing.importers, "read", lambda path: [Source("kiro", "one", entries, **source)])
+        monkeypatch.setattr(importing.importers, "read", lambda path: [Source("kiro", key, entries)])
         outcome = importing.import_path(Project.open(project.root), project.root, everything=True)
         assert not Project.open(project.root).board().faults()
         return outcome
@@ -64,7 +64,7 @@ def test_a_tick_is_a_claim_until_a_person_accepts_it(plain):
     assert {path.stem for path in plain.root.glob("t-*.txt")} == {ids["2"], ids["5"]}
     plain("check")
     assert plain("ship").next == "specproof approve imported"
-    plain("approve", "imported", "--yes", env=AGENT, exit=3)
+    plain("approve", "imported", "--yes", env=AGENT, exit=1)
     plain("reject", ids["3"])
     records = plain.records()
     assert plain("import", TASKS).data["unchanged"] == 5 and plain.records() == records
@@ -75,7 +75,7 @@ def test_a_tick_is_a_claim_until_a_person_accepts_it(plain):
 
 
 def test_undo_takes_an_import_back_and_a_clone_makes_no_copies(make):
-    project = make("--git", "commit", base={"notes.txt": "one\n"} | tasks((1, "done"), (2, "pending", 1)))
+    project = make({}, "--git", "commit", base={"notes.txt": "one\n"} | tasks((1, "done"), (2, "pending", 1)))
     project("import", ".")
     project("undo")
     assert not project("list", "--all").data["tickets"]
@@ -137,6 +137,21 @@ def test_a_feature_whose_tasks_are_ticked_leads_to_adopt(make, bring):
     assert project("adopt", ids["F"], "--proves", "AC1=test_add", "--yes").data["status"] == "done"
     project("reopen", ids["T1"])
     assert (project.status(ids["T1"]), project.status(ids["F"])) == ("todo", "todo")
+
+
+def test_a_source_is_known_by_more_than_its_name(plain, bring):
+    def effects(file, key, *titles):
+        plain.write({file: "the source"})
+        entries = (Entry(str(number), title, f"{plain.root / file}:1") for number, title in enumerate(titles))
+        return {row["effect"] for row in bring(plain, *entries, key=key).data["tickets"]}
+
+    assert effects("a.md", "master", "red", "green") == {"created"}
+    assert effects("b.md", "master", "north", "south") == {"created"}
+    assert effects("c.md", "twin", "red", "green") == {"created"}
+    plain.write({"b.md": None})
+    assert effects("d.md", "renamed", "north", "south") == {"unchanged"}
+    assert effects("d.md", "renamed", "north", "south", "east") == {"unchanged", "created"}
+    assert effects("d.md", "renamed", "north", "south", "east") == {"unchanged"}
 
 
 def test_a_tangled_source_leaves_a_sound_graph(plain, bring):

@@ -14,7 +14,7 @@ from specproof.model.imported import Entry, Line
 from specproof.model.imprint import Imprint, LineImprint
 from specproof.model.operation import Edit
 from specproof.model.problems import Malformed
-from specproof.model.ticket import Criterion, one_line
+from specproof.model.ticket import Criterion
 from specproof.store import tickets
 
 ORIGIN_KEY = "imported"
@@ -79,7 +79,7 @@ class Merge:
         for line, old in zip(lines, known, strict=True):
             wording = import_text.criterion_of(self.id, "", line).key.partition(":")[2]
             id = old.id if old else unrecorded.pop(wording, "") or f"AC{(last := last + 1)}"
-            new = LineImprint(id, line.key, _said(line), wording)
+            new = LineImprint(id, line.key, import_text.words_of(line), wording)
             if old and old.said == new.said and (is_approved or now.get(id) != old.written):
                 # Only its label moved, which is not worth an amendment or the loss of its proof.
                 new = replace(old, key=line.key)
@@ -161,14 +161,10 @@ def _merged(before: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -
     return tuple(dict.fromkeys([*(id for id in ours if id not in gone), *(id for id in theirs if id not in known)]))
 
 
-def _said(line: Line) -> str:
-    return digest(line.kind, one_line(line.text))
-
-
 def _matched(before: Sequence[LineImprint], lines: Sequence[Line]) -> list[LineImprint | None]:
     """Words count before keys, since a key that is a place shifts when a line is inserted."""
     found: list[LineImprint | None] = [None] * len(lines)
-    said = list(map(_said, lines)) if before else []
+    said = list(map(import_text.words_of, lines)) if before else []
     for uses_words, uses_key in ((True, True), (True, False), (False, True)):
         free: dict[tuple[str, str], list[LineImprint]] = {}
         taken = set(found)

@@ -1,6 +1,5 @@
 """What an import would do: each entry's ticket, its links, and its state. Nothing is written here."""
 
-import os
 import string
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -8,6 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from specproof.engine import import_sources
 from specproof.engine.import_merge import ORIGIN_KEY, Merge
 from specproof.engine.project import Project
 from specproof.model import front_matter, graph, import_text
@@ -15,7 +15,7 @@ from specproof.model.board import Board
 from specproof.model.card import CLAIMED, CLOSED, Card, criterion_id, criterion_owner
 from specproof.model.digest import digest
 from specproof.model.imported import Entry, Line, Source, Unplaced
-from specproof.model.imprint import Imprint, Imprints
+from specproof.model.imprint import Imprint
 from specproof.model.operation import Edit
 from specproof.model.records import AnyRecord, Drop, Import, Revocation
 from specproof.model.ticket import one_line
@@ -27,19 +27,11 @@ BY = "import"
 _DIGITS = string.digits + string.ascii_lowercase
 
 
-def on_record(project: Project, board: Board) -> Imprints:
-    known: Imprints = {}
-    for fact in (fact for fact in board.facts if fact.kind == "import"):
-        for source, imprints in project.record(fact, Import).imprints.items():
-            known.setdefault(source, {}).update(imprints)
-    return known
-
-
 class Plan:
     def __init__(self, project: Project, board: Board, sources: Sequence[Source], *, may_move: bool = True) -> None:
         """Without `may_move`, a ticket that exists keeps its parent."""
         self._project, self._board, self._may_move = project, board, may_move
-        self._known = on_record(project, board)
+        self._known = import_sources.on_record(project, board)
         self._recorded = {imprint.id for imprints in self._known.values() for imprint in imprints.values()}
         self.sources: dict[str, dict[str, Merge]] = {}
         self.merges: dict[str, Merge] = {}
@@ -51,8 +43,8 @@ class Plan:
         self._unticked: list[str] = []
         self._dropped: dict[str, None] = {}
         self._revived: set[str] = set()
-        for source in sources:
-            self._identify(source)
+        for name, source in zip(import_sources.names_of(project, self._known, sources), sources, strict=True):
+            self._identify(name, source)
         for merges in self.sources.values():
             self._shape(merges)
             if not any(merge.is_outline for merge in merges.values()):
@@ -95,8 +87,7 @@ class Plan:
     def _report(self, entry: Entry, why: str) -> None:
         self.unplaced.append(Unplaced(entry.place, why, import_text.title_of(entry)))
 
-    def _identify(self, source: Source) -> None:
-        name = self._name_of(source)
+    def _identify(self, name: str, source: Source) -> None:
         known, merges = self._known.get(name, {}), self.sources.setdefault(name, {})
         for given, entry in zip(source.entries, _with_unique_keys(source.entries), strict=True):
             if entry.key != given.key:
@@ -108,36 +99,12 @@ class Plan:
             card = card if (card := self._board.cards.get(id)) and card.file else None
             before = known[entry.key] if card and entry.key in known else Imprint(id=id)
             merge = Merge(self._project, entry._replace(criteria=lines), origin, before, card)
-            merge.imprint = replace(before, file=self._file_of(entry))
+            merge.imprint = replace(before, file=import_sources.file_of(self._project, entry))
             merges[entry.key] = self.merges[id] = merge
             # Read from its tasks alone, a spec is only a name.
             merge.is_outline = bool(before.lines) and not (source.is_whole or entry.is_task or entry.criteria)
         absent = (imprint.id for key, imprint in known.items() if key not in merges and source.is_whole)
         self.gone += [id for id in absent if self._board.status.get(id, "dropped") not in CLOSED]
-
-    def _name_of(self, source: Source) -> str:
-        """Two lists may both be called `master`. One is the same as before if its file or much of its text is."""
-        first = one_line(f"{source.format}:{source.key}")
-        names = [name for name in self._known if first in (name, name.rpartition("~")[0]) and name not in self.sources]
-        if names:
-            files = {self._file_of(entry) for entry in source.entries}
-            titles = {digest(import_text.title_of(entry)) for entry in source.entries}
-            for name in names:
-                if any(imprint.file in files for imprint in self._known[name].values()):
-                    return name
-            for name in names:
-                had = {imprint.title for imprint in self._known[name].values()}
-                if 3 * len(had & titles) >= min(len(had), len(titles)):
-                    return name
-        name, number = first, 1
-        while name in self._known or name in self.sources:
-            name = f"{first}~{(number := number + 1)}"
-        return name
-
-    def _file_of(self, entry: Entry) -> str:
-        """A digest, since a path outside the project is nobody else's business."""
-        file = entry.place.rpartition(":")[0] or entry.place
-        return digest(file.removeprefix(f"{self._project.layout.root}{os.sep}").replace(os.sep, "/"))[:8]
 
     def _id_for(self, source: str, key: str, origin: str) -> str:
         """Derived, so that clones which import the same source agree."""

@@ -1,22 +1,26 @@
 """The `import` command."""
 
+import json
 import os
 import shlex
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
+
 from specproof import importers
 from specproof.engine import overview
 from specproof.engine.import_merge import Merge
-from specproof.engine.import_plan import Plan, on_record
+from specproof.engine.import_plan import Plan
+from specproof.engine.import_sources import on_record
 from specproof.engine.project import Project
 from specproof.model import graph
 from specproof.model.board import Board
 from specproof.model.imported import Source
 from specproof.model.operation import Operation
-from specproof.model.problems import Data, Outcome, Problem, Refusal, bounded, count, listing
-from specproof.store import records
+from specproof.model.problems import Data, Outcome, Problem, Refusal, bounded, count, listing, refuse
+from specproof.store import documents, records
 from specproof.system import user
 
 _EXCERPT = 200
@@ -33,9 +37,9 @@ def import_path(project: Project, path: Path, *, dry_run: bool = False, everythi
             if (made := plan.records()) or plan.edits:
                 changed = tuple(id for id, merge in plan.merges.items() if _effect(plan, merge) != "unchanged")
                 summary = f"import {path.resolve().name}: {count(len(changed), 'ticket')}"
-                project.perform(
-                    Operation(kind="import", summary=summary, tickets=changed, edits=plan.edits, records=made)
-                )
+                operation = Operation(kind="import", summary=summary, tickets=changed, edits=plan.edits, records=made)
+                _refuse_if_too_large(operation)
+                project.perform(operation)
     see_all = f"{command} --dry-run --all"
     data = _data(project, plan, after, sources, everything) | {"dry_run": dry_run, "see_all": see_all}
     warnings = _warnings(plan, after)
@@ -66,6 +70,14 @@ def _refuse_if_ours(project: Project, board: Board) -> None:
     ids = (imprint.id for imprints in on_record(project, board).values() for imprint in imprints.values())
     if any(id not in board.cards for id in ids) or any("-import-" in problem.message for problem in board.unreadable):
         raise Refusal(*bounded(board.unreadable, overview.SHORT_ROWS))
+
+
+def _refuse_if_too_large(operation: Operation) -> None:
+    """The journal must be able to read it back, or it could be neither finished nor undone."""
+    # The journal's indentation adds less than a third.
+    if len(json.dumps(msgspec.to_builtins(operation))) > documents.MAX_BYTES * 3 // 4:
+        message = f"{count(len(operation.tickets), 'ticket')} with this much text do not fit in one operation"
+        raise refuse("import.too_large", message, "import it a folder or a file at a time")
 
 
 def _effect(plan: Plan, merge: Merge) -> str:

@@ -27,6 +27,11 @@ def criterion_of(ticket: str, id: str, line: Line) -> Criterion:
     return Criterion(ticket, id, one_line(f"[{line.key[:_LABEL_WIDTH]}] {line.text}"), line.kind)
 
 
+def words_of(line: Line) -> str:
+    """A digest that leaves its id out."""
+    return digest(line.kind, one_line(line.text))
+
+
 def size(text: str) -> int:
     return len(text.encode("utf-8", "replace"))
 

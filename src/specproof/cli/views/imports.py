@@ -11,7 +11,7 @@ def imported(data: Data) -> Lines:
         count(data["criteria"], "criterion", "criteria"),
         f"{count(data['tasks'], 'task')} ({data['tasks_done']:,} ticked)",
     ]
-    yield f"{bold(', '.join(data['formats']))}: {', '.join(found)}"
+    yield f"{bold('From ' + ', '.join(data['formats']))}: {', '.join(found)}"
     changed = [row for row in data["tickets"] if row["effect"] != "unchanged"]
     yield from (f"  {'+' if row['effect'] == 'created' else '~'} {row_of(row)}" for row in changed)
     yield from more(data["created"] + data["updated"] - len(changed), "specproof list --all")
