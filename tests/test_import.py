@@ -8,7 +8,7 @@ from scratch import AGENT
 
 from specproof.engine import importing
 from specproof.engine.project import Project
-from specproof.model import graph, import_text, ticket_text
+from specproof.model import graph, import_text, ticket_text, untangling
 from specproof.model.card import Card
 from specproof.model.imported import Entry, Line, Source
 
@@ -211,7 +211,8 @@ def test_imported_text_stays_text(body):
 
 def test_untangling_cuts_only_what_it_must():
     def cut_and_faults(cards):
-        cut = graph.untangling(cards, {(id, dep) for id, card in cards.items() for dep in card.deps})
+        cut = untangling.cuts(cards, {(id, dep) for id, card in cards.items() for dep in card.deps})
+        assert untangling.cuts(cards, cut).keys() == cut.keys()
         kept = {id: c._replace(deps=[dep for dep in c.deps if (id, dep) not in cut]) for id, c in cards.items()}
         return cut, graph.faults(kept)
 
@@ -222,4 +223,6 @@ def test_untangling_cuts_only_what_it_must():
         cut, faults = cut_and_faults(cards)
         assert not faults and bool(cut) == bool(graph.faults(cards))
     cut, faults = cut_and_faults({str(n): Card(str(n), "", deps=[str(n + 1)] * (n < 4499)) for n in range(4500)})
+    assert len(cut) == 2 and not faults
+    cut, faults = cut_and_faults({str(n): Card(str(n), "", deps=[str((n + 1) % 3000)]) for n in range(3000)})
     assert len(cut) == 2 and not faults

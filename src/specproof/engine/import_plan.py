@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from specproof.engine import import_sources
 from specproof.engine.import_merge import ORIGIN_KEY, Merge
 from specproof.engine.project import Project
-from specproof.model import front_matter, graph, import_text
+from specproof.model import front_matter, graph, import_text, untangling
 from specproof.model.board import Board
 from specproof.model.card import CLAIMED, CLOSED, Card, criterion_id, criterion_owner
 from specproof.model.digest import digest
@@ -249,7 +249,7 @@ class Plan:
                 if deps or merge.before.deps:
                     merge.take_deps(deps)
         fresh = {(id, dep) for id, m in self.merges.items() for dep in m.card.deps if not (m.old and dep in m.old.deps)}
-        for (id, dep), why in (graph.untangling(self.cards, fresh) if fresh else {}).items():
+        for (id, dep), why in (untangling.cuts(self.cards, fresh) if fresh else {}).items():
             merge, other = self.merges[id], self.merges[dep].entry if dep in self.merges else None
             merge.take_deps([each for each in merge.imprint.deps if each != dep])
             self._report(merge.entry, f"it cannot wait for {(other.id or other.key) if other else dep}: {why}")

@@ -23,7 +23,7 @@ from specproof.model.problems import Data, Outcome, Problem, Refusal, bounded, c
 from specproof.store import documents, records
 from specproof.system import user
 
-_EXCERPT = 200
+_EXCERPT, _NAMED = 200, 3
 
 
 def import_path(project: Project, path: Path, *, dry_run: bool = False, everything: bool = False) -> Outcome:
@@ -100,6 +100,7 @@ def _data(project: Project, plan: Plan, after: Board, sources: Sequence[Source],
         "tasks_done": sum(entry.is_task and entry.state == "ticked" for entry in entries),
         **{effect: counts[effect] for effect in ("created", "updated", "unchanged")},
         "claimed": sum(after.claimed.get(id) == "review" for id in plan.merges),
+        "to_adopt": [id for id in plan.merges if after.cards[id].criteria and after.is_for_adoption(id)][:_NAMED],
         "tickets": [
             overview.row(after, after.cards[merge.id])
             | {"file": merge.card.file, "original_id": merge.entry.id, "effect": effects[merge.id]}

@@ -12,7 +12,7 @@ MAX_CHAIN = 2000
 
 # A child may not start before its parent may. That moment is a node of its own, since the parent's
 # end comes after the child's.
-_MAY_START = "^"
+MAY_START = "^"
 
 
 class Fault(NamedTuple):
@@ -50,47 +50,6 @@ def rings(edges: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
                 pending.append(iter(edges[node]))
 
 
-def untangling(cards: Mapping[str, Card], removable: Collection[tuple[str, str]]) -> dict[tuple[str, str], str]:
-    """Which of these dependencies must go for the rest to be in order, and why."""
-    edges, cut, depths = _waits_for(cards), dict[tuple[str, str], str](), dict[str, int]()
-    # Parents add to a chain, and cannot be cut.
-    longest = MAX_CHAIN - 2 * MAX_NESTING * any(card.parent for card in cards.values())
-    deepest = dict.fromkeys(edges, 0)
-
-    def next_link(node: str) -> tuple[str, str]:
-        """A parent waits for its child whatever it depends on, so that is no link."""
-        target = edges[node][-1]
-        return ("" if target in cards and cards[target].parent == node else node.lstrip(_MAY_START)), target
-
-    for first in edges:
-        path, places = [first], {first: 0}
-        while first not in depths:
-            node = path[-1]
-            if not edges[node]:
-                depths[node] = deepest[node] + 1
-                del places[path.pop()]
-                continue
-            _, target = link = next_link(node)
-            if link in removable and depths.get(target, 0) >= longest:
-                cut[link] = f"a chain may hold {MAX_CHAIN:,} tickets"
-            if link in cut or target in depths:
-                deepest[node] = max(deepest[node], 0 if link in cut else depths[target])
-                edges[node].pop()
-            elif target not in places:
-                places[target] = len(path)
-                path.append(target)
-            else:
-                for place in reversed(range(places[target], len(path))):
-                    if (link := next_link(path[place])) in removable:
-                        cut[link] = "they would wait for each other"
-                        while len(path) > place + 1:
-                            del places[path.pop()]
-                        break
-                else:
-                    edges[node].pop()
-    return cut
-
-
 def _dangling(cards: Mapping[str, Card], once_had: Callable[[str], Collection[str]]) -> Iterator[Fault]:
     @cache
     def criteria(id: str) -> set[str]:
@@ -118,21 +77,21 @@ def _missing(card: Card, what: str, key: str, kept: Sequence[str]) -> Fault:
     return Fault(Problem("graph.dangling", f"{card.id} {what}, which does not exist", mend), card, key)
 
 
-def _waits_for(cards: Mapping[str, Card]) -> dict[str, list[str]]:
+def waits_for(cards: Mapping[str, Card]) -> dict[str, list[str]]:
     edges = {id: [dep for dep in card.deps if dep in cards] if card.deps else [] for id, card in cards.items()}
     for card in cards.values():
         if card.parent in cards:
             parent = cards[card.parent]
             edges[parent.id].append(card.id)
-            edges[card.id].append(_MAY_START + parent.id)
-            if _MAY_START + parent.id not in edges:
-                above = [_MAY_START + parent.parent] if parent.parent in cards else []
-                edges[_MAY_START + parent.id] = [dep for dep in parent.deps if dep in cards] + above
+            edges[card.id].append(MAY_START + parent.id)
+            if MAY_START + parent.id not in edges:
+                above = [MAY_START + parent.parent] if parent.parent in cards else []
+                edges[MAY_START + parent.id] = [dep for dep in parent.deps if dep in cards] + above
     return edges
 
 
 def _order_faults(cards: Mapping[str, Card]) -> Iterator[Fault]:
-    edges = _waits_for(cards)
+    edges = waits_for(cards)
     unmet = {node: len(targets) for node, targets in edges.items() if targets}
     waiters: dict[str, list[str]] = {}
     for node in unmet:
@@ -142,7 +101,7 @@ def _order_faults(cards: Mapping[str, Card]) -> Iterator[Fault]:
     while wave:
         depth += 1
         if depth == MAX_CHAIN + 1:
-            last = cards[wave[0].lstrip(_MAY_START)]
+            last = cards[wave[0].lstrip(MAY_START)]
             yield _too_deep(last, f"ends a chain of more than {MAX_CHAIN:,} tickets", "deps")
         freed = []
         for node in wave:
@@ -161,7 +120,7 @@ def _order_faults(cards: Mapping[str, Card]) -> Iterator[Fault]:
 def _cycles(edges: Mapping[str, list[str]], cards: Mapping[str, Card]) -> Iterator[Fault]:
     reported: set[str] = set()
     for ring in rings(edges):
-        ids = dict.fromkeys(step.lstrip(_MAY_START) for step in ring)
+        ids = dict.fromkeys(step.lstrip(MAY_START) for step in ring)
         if reported.isdisjoint(ids):
             reported.update(ids)
             culprit = next((cards[id] for id in ids if not ids.keys().isdisjoint(cards[id].deps)), None)

@@ -1,6 +1,6 @@
 """Showing an import."""
 
-from specproof.cli.style import bold, dim, mark
+from specproof.cli.style import bold, cyan, dim, mark
 from specproof.cli.views.parts import Lines, claims, more, row_of
 from specproof.model.problems import Data, count
 
@@ -22,4 +22,7 @@ def imported(data: Data) -> Lines:
         yield from more(data["unplaced_total"] - len(data["unplaced"]), data["see_all"])
     effects = ", ".join(f"{data[effect]:,} {effect}" for effect in ("created", "updated", "unchanged"))
     yield f"\nNothing was written. It would leave {effects}." if data["dry_run"] else f"\n{mark(True)} {effects}"
-    yield from () if data["dry_run"] else claims(data["claimed"])
+    if not data["dry_run"]:
+        yield from claims(data["claimed"])
+        for id in data["to_adopt"]:
+            yield f"Ticks prove no criterion of {cyan(id)}. Its tests can, once it is approved: specproof adopt {id}"
