@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from specproof.model.problems import refuse
 _MAIN = ("proposal.md", "spec.md", "requirements.md", "bugfix.md", "tasks.md")
 _OWN = (*_MAIN, "plan.md", "design.md")
 _TOOLS = (".kiro", ".specify", "openspec")
-_HOLDERS = (*_TOOLS, "specs", "changes", "archive")
+_HOLDERS = (*_TOOLS, "specs", "changes")
+_SHELVES = ("archive", "archived", "_archive", "done", "completed")
 _SKIPPED = ("node_modules", "templates", "schemas", "steering", "memory")
 
 
@@ -24,6 +26,15 @@ class Folder(NamedTuple):
     """By their path from the folder, in lower case. A lone file has the name that its format would give it."""
     with_tasks: bool = True
     """False if the user named one file, and not the list of tasks."""
+
+    @property
+    def nested_name(self) -> str:
+        """With the groups between it and `specs/`, since two groups may use one name."""
+        *above, own = Path(os.path.abspath(self.path)).parts[-4:] or ("",)
+        if own != self.name or "specs" not in above:
+            return self.name
+        groups = above[len(above) - above[::-1].index("specs") :]
+        return "/".join([*(group for group in groups if group not in _SHELVES), own])
 
     def documents(self, *names: str) -> list[Document]:
         return [markdown.load(self.files[name]) for name in names if name in self.files]
@@ -46,7 +57,7 @@ def _around(file: Path) -> Iterator[tuple[str, Folder]]:
         owner, role = _by_shape(markdown.load(file))
         if owner:
             key = _name(file.parent) if name in _OWN else file.stem
-            yield owner, Folder(file.parent, key, {role: file})
+            yield owner, Folder(file.parent, key, {role: file}, with_tasks=role == "tasks.md")
 
 
 def _within(path: Path, depth: int) -> Iterator[tuple[str, Folder]]:
@@ -63,7 +74,7 @@ def _within(path: Path, depth: int) -> Iterator[tuple[str, Folder]]:
     for child in _children(path):
         if not child.is_dir() or child.is_symlink() or child.name in _SKIPPED:
             continue
-        is_visible = not child.name.startswith(".")
+        is_visible = not child.name.startswith(".") and _name(path) not in _TOOLS
         if child.name in _HOLDERS or (is_visible and (is_held or (depth == 0 and not owner))):
             yield from _within(child, depth + 1)
 
@@ -83,14 +94,19 @@ def _change_above(path: Path) -> Path | None:
         if folder.name == "specs":
             change = Path(os.path.normpath(path.joinpath(*[".."] * steps)))
             is_marked = {"proposal.md", ".openspec.yaml"} & _names(change).keys() and not _is_project(change)
-            return change if is_marked or folder.parent.parent.name in ("changes", "archive") else None
+            return change if is_marked or _is_in_changes(folder.parent) else None
     return None
+
+
+def _is_in_changes(path: Path) -> bool:
+    above = Path(os.path.abspath(path)).parts[:-1]
+    return above[-1:] == ("changes",) or above[-2:] == ("changes", "archive")
 
 
 def _owner(path: Path) -> str:
     names, above = _names(path), Path(os.path.abspath(path)).parts[:-1]
     main = [names[name] for name in _MAIN if name in names]
-    in_changes = above[-1:] == ("changes",) or above[-2:] == ("changes", "archive")
+    in_changes = _is_in_changes(path)
     if ".config.kiro" in names or above[-2:] == (".kiro", "specs"):
         if "spec.md" not in names and (main or "design.md" in names):
             return "kiro"
@@ -100,12 +116,13 @@ def _owner(path: Path) -> str:
         headings = {markdown.plain(block.text).lower() for block in markdown.load(names["proposal.md"]).blocks}
         if in_changes or "tasks.md" in names or "specs" in names or {"why", "what changes"} <= headings:
             return "openspec"
-    if "spec.md" in names and ("openspec", "specs") in zip(above, above[1:], strict=False):
+    if "spec.md" in names and ("openspec", "specs") in pairwise(above):
         return "openspec"
     for file in main:
         if owner := _by_shape(markdown.load(file), is_named=True)[0]:
             return owner
-    if "spec.md" in names and (re.match(r"\d{3,}-", _name(path)) or {"plan.md", "tasks.md"} <= names.keys()):
+    usual = len({"spec.md", "plan.md", "tasks.md"} & names.keys())
+    if usual == 3 or (re.match(r"\d{3,}-", _name(path)) and (usual == 2 or "spec.md" in names)):
         return "spec_kit"
     if {"requirements.md", "design.md", "tasks.md"} <= names.keys():
         return "kiro"
@@ -131,8 +148,8 @@ def _by_shape(document: Document, *, is_named: bool = False) -> tuple[str, str]:
         if is_spec and named:
             return "openspec", "spec.md"
         clauses = spec_shapes.clauses(document)
-        shall = sum("SHALL" in found.text for found in clauses)
-        if clauses and (2 * shall > len(clauses) or (is_kiro and spec_shapes.has_kiro_layout(document))):
+        signs = (2 * sum("SHALL" in one.text for one in clauses) > len(clauses), spec_shapes.has_kiro_layout(document))
+        if all(signs) or (is_kiro and any(signs)):
             return "kiro", "requirements.md"
         if is_kiro and name == "bugfix.md" and spec_shapes.bug_clauses(document):
             return "kiro", "bugfix.md"

@@ -33,14 +33,12 @@ class Tasks(NamedTuple):
 
 def assemble(format: str, key: str, folder: Folder, parts: list[Part], style: Tasks, *, is_bug: bool = False) -> Source:
     criteria: dict[str, Line] = {}
+    keys = task_list.Keys()
     texts: list[tuple[Document, str]] = []
     unplaced: list[Unplaced] = []
     for document, found, _ in parts:
         for one in found:
-            own = task_list.unique("" if one.key.endswith(".") else one.key, one.text, criteria)
-            own = one.key + own if one.key.endswith(".") else own
-            while own in criteria:
-                own += "+"
+            own = keys.take(one.key, one.text)
             criteria[own] = Line(own, one.text, one.kind)
         taken = {block for one in found for block in one.blocks}
         texts.append((document, document.rest(map(span, taken))))
@@ -69,7 +67,7 @@ def assemble(format: str, key: str, folder: Folder, parts: list[Part], style: Ta
         criteria=tuple(criteria.values()),
         requirements=sum(part.requirements for part in parts),
     )
-    is_whole = folder.with_tasks and bool(parts) and "tasks.md" in folder.files
+    is_whole = folder.with_tasks and bool(parts)
     return Source(format, key, [feature, *tasks], list(dict.fromkeys(unplaced)), is_whole)
 
 

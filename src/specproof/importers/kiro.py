@@ -18,22 +18,24 @@ def read(path: Path) -> list[Source]:
     for folder in feature_folders.find(path, "kiro"):
         parts = [_requirements(document) for document in folder.documents("requirements.md", "bugfix.md")]
         parts += map(Part, folder.documents("design.md", "spec.md", "plan.md"))
-        sources.append(features.assemble("kiro", folder.name, folder, parts, style, is_bug="bugfix.md" in folder.files))
+        sources.append(
+            features.assemble("kiro", folder.nested_name, folder, parts, style, is_bug="bugfix.md" in folder.files)
+        )
     return sources
 
 
 def _requirements(document: Document) -> Part:
     if document.path.name.lower() == "bugfix.md" and (clauses := spec_shapes.bug_clauses(document)):
         return Part(document, clauses)
-    clauses = spec_shapes.clauses(document) or spec_shapes.scenarios(document)
+    clauses = spec_shapes.clauses(document) or spec_shapes.scenarios(document) or spec_shapes.acceptance(document)
     return Part(document, clauses, len(spec_shapes.numbered_requirements(document)))
 
 
 def _cites(text: str) -> list[str]:
     """`_Requirements: 1.1, 2.3-2.5_` under any label, as long as it holds little but numbers."""
-    cited = []
+    cited: list[str] = []
     for label, value in spec_shapes.CITATION.findall(text):
-        value = re.sub(r"\([^)]*\)|(?i:req\w*)", "", value)
+        value = re.sub(r"\([^)]*\)|(?i:req[a-z]*-?)|\bR(?=\d)", "", re.sub(r"(?<=\d)[ .-]AC-?", ".", value))
         is_numbers = not re.search(r"[^\W\d]{4}", value) and not _OTHER_LABELS.search(label)
         if label.lower().startswith(("requi", "validates")) or (is_numbers and re.search(r"\d\.\d|^[\d, ]+$", value)):
             for first, last in _NUMBERS.findall(value):

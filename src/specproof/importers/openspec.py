@@ -20,10 +20,12 @@ def read(path: Path) -> list[Source]:
     archived = [folder for folder in folders if folder.path.parent.name == "archive"]
     if len(archived) == len(folders):
         archived = []
-    sources = [_source(folder) for folder in folders if folder not in archived]
+    left_out = {folder.path for folder in archived}
+    sources = [_source(folder) for folder in folders if folder.path not in left_out]
     if archived:
         archive = archived[0].path.parent
-        why = f"{count(len(archived), 'archived change')} left out, as the specs hold what they did; import {archive} for them"
+        changes = count(len(archived), "archived change")
+        why = f"{changes} left out, as the main specs already hold the result; to have them, import {archive}"
         sources[0] = sources[0]._replace(unplaced=[*sources[0].unplaced, Unplaced(f"{archive}:1", why)])
     return sources
 
@@ -31,14 +33,14 @@ def read(path: Path) -> list[Source]:
 def _source(folder: Folder) -> Source:
     own = [_part(document, "") for document in folder.documents("spec.md")]
     if own and not {"proposal.md", "tasks.md"} & folder.files.keys() and not spec_shapes.is_delta(own[0].document):
-        parts = [*own, *map(Part, folder.documents("design.md"))]
-        return features.assemble("openspec", f"specs/{_capability(folder)}", folder, parts, _STYLE)
+        parts = [*own, *map(Part, folder.documents("design.md", "plan.md"))]
+        return features.assemble("openspec", f"specs/{folder.nested_name}", folder, parts, _STYLE)
     parts = [*map(Part, folder.documents("proposal.md")), *own]
     for name in folder.files:
         if name.startswith("specs/") and name.endswith(".md"):
             capability = name.removeprefix("specs/").removesuffix(".md").removesuffix("/spec")
             parts += [_part(document, f"{capability}/") for document in folder.documents(name)]
-    parts += map(Part, folder.documents("design.md"))
+    parts += map(Part, folder.documents("design.md", "plan.md"))
     name = _change(folder)
     return features.assemble("openspec", f"changes/{name}", folder._replace(name=name), parts, _STYLE)
 
@@ -46,11 +48,6 @@ def _source(folder: Folder) -> Source:
 def _part(document: Document, prefix: str) -> Part:
     found = [one._replace(key=prefix + one.key.rstrip(".")) for one in spec_shapes.named_scenarios(document)]
     return Part(document, found, len(spec_shapes.named_requirements(document)))
-
-
-def _capability(folder: Folder) -> str:
-    _, inside, nested = Path(os.path.abspath(folder.path)).as_posix().rpartition("/openspec/specs/")
-    return nested if inside else folder.name
 
 
 def _change(folder: Folder) -> str:

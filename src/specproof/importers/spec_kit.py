@@ -12,12 +12,16 @@ def read(path: Path) -> list[Source]:
     sources = []
     for folder in feature_folders.find(path, "spec_kit"):
         parts = [
-            Part(spec, spec_shapes.scenarios(spec), len(spec_shapes.requirement_ids(spec)))
+            Part(
+                spec,
+                spec_shapes.scenarios(spec) or spec_shapes.acceptance(spec),
+                len(spec_shapes.requirement_ids(spec)),
+            )
             for spec in folder.documents("spec.md")
         ]
         parts += map(Part, folder.documents("plan.md", "design.md"))
         sources.append(
-            features.assemble("spec_kit", folder.name, folder, parts, features.Tasks(task_list.CODED, _cites))
+            features.assemble("spec_kit", folder.nested_name, folder, parts, features.Tasks(task_list.CODED, _cites))
         )
     return sources
 

@@ -12,10 +12,11 @@ from typing import Literal, NamedTuple
 from specproof.importers.markdown import Block, Document, joined, plain
 
 COLON = "[:\uff1a]"
-CITATION = re.compile(rf"(?m)(?:^|(?<=\s))[_*]{{1,3}}([^\W\d_][^:\uff1a\n]{{0,40}}){COLON}[* ]*(.+?)[_*]*\.?$")
-_ID = re.compile(r"[|\[`*_ ]*([A-Z]{1,5})-((?:[A-Z\d]+[-.])*[A-Z]*\d+(?:-?[A-Za-z]\d?)?)(?![A-Za-z\d])")
+CITATION = re.compile(rf"(?m)(?:^(?=Requi)|(?<!\S)[_*]{{1,3}})([^\W\d_][^:\uff1a\n]{{0,40}}){COLON}[*_ ]*(.+)")
+_ID = re.compile(r"[|\[`*_~ ]*([A-Z]{1,5})-((?:[A-Z\d]+[-.])*[A-Z]*\d+(?:-?[A-Za-z]\d?)?)(?![A-Za-z\d])")
 _BOLD = re.compile(r"\*\*(.+?)\*\*")
 _GHERKIN = re.compile(r"(?s)(?:\b(?:Given|GIVEN)\b|^\W*(?:When|WHEN)\b(?=.*\b(?:Then|THEN)\b)).*?\b(?i:when|then)\b")
+_OPENING = 2000
 _STEP = re.compile(r"(?i)[*_]*(given|when|then|and|but)\b")
 _STORY = re.compile(r"(?i)\bP\d\b|user story|^US-?\d")
 _NUMBER = re.compile(r"[^\d]{0,30}?(\d+(?:\.\d+)*[a-zA-Z]?)(?![a-zA-Z\d])")
@@ -56,6 +57,23 @@ def scenarios(document: Document) -> list[Found]:
     return sorted(found, key=lambda scenario: scenario.blocks[0].start)
 
 
+def acceptance(document: Document) -> list[Found]:
+    """For a spec without scenarios: lines with an `AC` id, and the lists under a heading that speaks of acceptance."""
+
+    def is_announced(block: Block) -> bool:
+        headings = [above.text for above in block.above() if above.level > 1]
+        return block.kind == "item" and any(_ACCEPTANCE.search(text) and "Checklist" not in text for text in headings)
+
+    found = []
+    for block in document.root.walk(skip=lambda block: block.kind == "item"):
+        text = joined([block]) if block.kind in ("item", "row", "text") else ""
+        if (own := _ID.match(text)) and own[1] == "AC":
+            found.append(Found(f"AC-{own[2]}", text[own.end() :].strip("]|:\uff1a "), [block]))
+        elif is_announced(block):
+            found.append(Found("", text, [block]))
+    return found
+
+
 def _is_story(block: Block) -> bool:
     return block.level > 1 and bool(_STORY.search(block.text))
 
@@ -64,11 +82,11 @@ def _scenarios_in(holder: Block, *, is_story: bool) -> Iterator[list[Block]]:
     runs = list(_runs(holder))
     has_steps = any(_has_steps(blocks, is_story) for _, run in runs for blocks in run)
     for label, run in runs:
-        stepped = [blocks for blocks in run if _has_steps(blocks, is_story)]
+        stepped = {blocks[0] for blocks in run if _has_steps(blocks, is_story)}
         is_list, is_numbered = run[0][0].kind == "item", _is_numbered(run[0][0])
         is_labelled = label is not holder or not _is_story(holder)
-        is_announced = is_list and len(label.text) < 60 and _ACCEPTANCE.search(label.text)
-        is_announced = is_announced and (is_story or "scenario" in label.text.lower())
+        is_about_scenarios = is_story or "scenario" in label.text.lower()
+        is_announced = is_list and is_about_scenarios and len(label.text) < 60 and _ACCEPTANCE.search(label.text)
         is_last = is_story and is_numbered and is_labelled and not has_steps and label.kind == "text"
         if is_announced or (is_numbered and 2 * len(stepped) >= len(run)) or (is_last and run is runs[-1][1]):
             if len(run) == 1 and not stepped and is_announced and plain(run[0][0].text).endswith(":"):
@@ -76,7 +94,7 @@ def _scenarios_in(holder: Block, *, is_story: bool) -> Iterator[list[Block]]:
             yield from run
             continue
         for blocks in run:
-            if blocks in stepped:
+            if blocks[0] in stepped:
                 yield blocks
             elif blocks[0].children and not _ID.match(blocks[0].text):
                 yield from _scenarios_in(blocks[0], is_story=False)
@@ -96,7 +114,11 @@ def _runs(holder: Block) -> Iterator[tuple[Block, list[list[Block]]]]:
                 run[-1].append(block)
                 continue
         if run and (block.kind == "text" or run[-1][0].kind == "text"):
-            if block.kind == "item" and _GHERKIN.search(run[-1][0].text) and plain(run[-1][-1].text).endswith(":"):
+            if (
+                block.kind == "item"
+                and _GHERKIN.search(run[-1][0].text[:_OPENING])
+                and plain(run[-1][-1].text).endswith(":")
+            ):
                 run[-1].append(block)
                 continue
             yield label, run
@@ -110,9 +132,13 @@ def _has_steps(blocks: list[Block], is_story: bool) -> bool:
     first = blocks[0]
     if (own := _ID.match(first.text)) and own[1] in ("FR", "RF", "NFR", "SC"):
         return False
-    text = joined(blocks)
+    text = joined(blocks)[:_OPENING]
     opening = plain(first.text) if first.kind == "text" or len(first.children) > 1 else text
-    if first.children and _STEP.match(first.children[0].text) and not _GHERKIN.search(first.children[0].text):
+    if (
+        first.children
+        and _STEP.match(first.children[0].text)
+        and not _GHERKIN.search(first.children[0].text[:_OPENING])
+    ):
         opening = text
     if _GHERKIN.search(text) and re.search(r"^.{0,120}?\b(?:Given|GIVEN)\b[^/]|^(?:When|WHEN)\b", opening):
         return first.kind == "item" or bool(re.search(r"(?i)\*\*given|^given", first.text))
@@ -206,11 +232,9 @@ def numbered_requirements(document: Document) -> list[tuple[str, Block, list[Blo
 
 def _acceptance_lines(requirement: Block, numbered: dict[Block, str]) -> list[Block]:
     """The lists that are announced as such or are in EARS form, or else the first numbered one under a label."""
-    sections = [requirement, *(block for block in requirement.walk(lambda block: block in numbered))]
+    inside = requirement.walk(skip=numbered.__contains__)
     lists: list[tuple[str, list[Block]]] = []
-    for section in (
-        block for block in sections if block.kind == "heading" and block not in numbered.keys() - {requirement}
-    ):
+    for section in (requirement, *(block for block in inside if block.kind == "heading" and block not in numbered)):
         label = "" if section is requirement else section.text
         lists.append((label, []))
         for block in section.children:

@@ -12,13 +12,16 @@ from specproof.model.imported import Entry, Unplaced
 _ID = r"(?:(?i:tasks?|tareas?|tarefas?) |任[务務] ?|タスク ?)?#?(?:T-?)?\d+(?:\.\d+)*[a-z]?(?![A-Za-z\d%]|\.\d)"
 _TO = r"\s?(?:[-\u2013~\uff5e]|\.\.|through|to)\s?"
 _AND = r"(?:\s?\([^()]{0,60}\))?\s*(?:,? ?(?:and|y|e|et|und|и) |[,+&/\u3001\uff0c和与と])\s*"
-_IDS = rf"(?<![A-Za-z\d.-]){_ID}(?:(?:{_TO}|{_AND}){_ID}){{0,200}}"
-_NEEDS = r"depend(?:s|ent|e|em|en)?(?: (?:on|upon|de|da|do))?|depend[eê]nc\w+|deps?|blocked by|prerequisites?|依[赖賴存][于於]?|前置|의존|зависит от"
+_IDS = rf"(?<![A-Za-z\d.-])(?>{_ID}(?:(?:{_TO}|{_AND}){_ID}){{0,100}})"
+_NEEDS = (
+    r"depend(?:s|ent|e|em|en)?(?: (?:on|upon|de|da|do))?|depend[eê]nc\w+|deps?|blocked by|prerequisites?"
+    r"|依[赖賴存][于於]?|前置|의존|зависит от|h[äa]ngt ab von"
+)
 _HINTS = r"after|requires?|needs?"
 _STATED = re.compile(
-    rf"(?:(?P<who>{_IDS})(?:\s?\([^()]{{0,60}}\))?[\s:(]*(?:all |both )?)?"
+    rf"(?:(?P<who>{_IDS})(?:\s?\([^()]{{0,60}}\))?[\s:()]*(?:all |both )?)?"
     rf"(?:(?i:(?<![a-z])(?:(?P<needs>{_NEEDS})|{_HINTS}|(?P<blocks>blocks?|before|must (?:be )?complete(?:d)? before)))"
-    rf"[\s:\uff1a_]*(?P<whom>{_IDS}))"
+    rf"[\s:\uff1a_]*(?:[A-Za-z ]{{1,30}}\((?=T))?(?P<whom>{_IDS}))"
 )
 _MENTION = re.compile(rf"(?i){_NEEDS}|{_HINTS}|block|before")
 _DENIED = re.compile(r"(?i)(?:\b(?:no|not|não|sin|without|never)|n't|[不无無])\s*(?:\w+ )?$")
@@ -61,7 +64,11 @@ class _Links:
             self.deps.setdefault(key, {}).update(dict.fromkeys(others))
 
     def _line(self, key: str) -> list[str]:
-        return [key, *self._line(self.entries[key].parent)] if key in self.entries else []
+        """A task and those that it is part of."""
+        line = [key]
+        while (key := self.entries[key].parent) in self.entries:
+            line.append(key)
+        return line
 
 
 def linked(document: Document, listed: TaskList, *, has_graph: bool = False) -> tuple[list[Entry], list[Unplaced]]:
@@ -86,10 +93,8 @@ def _read_words(links: _Links, text: str, own: str, place: str) -> None:
     for line in (re.sub(r"[*`\[\]]", "", line) for line in text.split("\n") if _MENTION.search(line)):
         for said in _STATED.finditer(line):
             # "After 3 tries" and "requires 3.11" name no task.
-            is_plain_number = said["whom"][0].isdigit()
-            if _DENIED.search(line[max(0, said.start() - 30) : said.start()]) or (
-                is_plain_number and not said["needs"]
-            ):
+            is_quantity = said["whom"][0].isdigit() and (not said["needs"] or re.match(r" ?[^\W_]", line[said.end() :]))
+            if is_quantity or _DENIED.search(line[max(0, said.start() - 30) : said.start()]):
                 continue
             who = said["who"] if said["who"] and not (own and said["who"][0].isdigit()) else ""
             if not who and not own:
@@ -103,7 +108,7 @@ def _read_words(links: _Links, text: str, own: str, place: str) -> None:
             if who or (own and not (said["blocks"] or "").lower().startswith("before")):
                 subjects, objects = links.named(who, place) if who else [own], links.named(said["whom"], place)
                 links.add(*((objects, subjects) if said["blocks"] else (subjects, objects)), place)
-            elif said["needs"]:
+            elif not own:
                 links.unplaced.append(Unplaced(place, "it is not clear which task has this dependency", line))
 
 

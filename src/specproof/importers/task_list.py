@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Container
+from collections import Counter
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from specproof.importers.markdown import Block, Document, plain, span
@@ -11,16 +12,18 @@ from specproof.model.imported import Entry, Unplaced
 FEATURE = "feature"
 _TAGS = r"(?:\[[^\]\[]{1,20}\](?!\()\s*)*"
 _LEAD = r"[^\w\[(`\"']*"
-_AFTER = r"(?![A-Za-z\d]|\.\d)[\]*`]*(?:[.:)\uff1a\u3001]\s*|\s+[-\u2013\u2014]\s+|\s+|$)"
+_AFTER = r"(?![A-Za-z\d]|\.\d)[\]*`]*(?:[.:)\uff1a\u3001]\s*|\s+[-\u2013\u2014]\s+|\s+|$|(?=[^ -~]))"
 _CODE = r"T[A-Z]{0,4}-?(?:[A-Z]+\d*-)?\d+(?:[.-]\d+)*(?:-?[A-Za-z]{1,6}\d*)?"
 CODED = re.compile(rf"{_LEAD}{_TAGS}?[\[`]?({_CODE})(?!\s*[-\u2013~]\s*T\d){_AFTER}")
-NUMBERED = re.compile(
-    rf"{_LEAD}(?:(?i:task) )?(\d+[a-z]?(?:\.\d+[a-z]?)*(?:\.[a-z]\b)?(?=[.:)])|\d+[a-z]?(?:\.\d+[a-z]?)+|{_CODE}){_AFTER}"
-)
-_HEADED = re.compile(rf"{_LEAD}(?:([^\W\d]+)[ -]?)?(\d+(?:\.\d+)*[a-z]?){_AFTER}")
+_DOTTED = r"\d+[a-z]?(?:(?:\.\d+[a-z]?)+(?:\.[a-z]\b)?|(?=[.:)]))"
+NUMBERED = re.compile(rf"{_LEAD}(?:(?i:task) |\[)?({_DOTTED}|{_CODE}){_AFTER}")
+_HEADED = re.compile(rf"{_LEAD}(?:([^\W\d]+)[ -]?)?(\d+(?:[.-]\d+)*[a-z]?){_AFTER}")
 _STAGES = ("phase", "wave", "sprint", "stage", "milestone", "week", "day", "fase", "阶段", "フェーズ")
 _TICKS = ("x", "X", "✓", "✔", "✅", "√", "☑")
 _LONGEST_TITLE = 120
+
+_Chosen = dict[Block, tuple[str, str]]
+"""Each task's block, with its id and its words."""
 
 
 class Task(NamedTuple):
@@ -37,18 +40,38 @@ class TaskList(NamedTuple):
     unplaced: list[Unplaced]
 
 
+class Keys:
+    """Keys that owe nothing to a line number: the id, or else the words, or else the words and where they stand."""
+
+    def __init__(self) -> None:
+        self._uses = Counter([FEATURE])
+
+    def take(self, own: str, text: str, context: str = "") -> str:
+        """An id that ends in a dot names only a group."""
+        key = own
+        if not own or own.endswith(".") or own in self._uses:
+            key = f"{own}~{_digest(text)}"
+        if key in self._uses:
+            key = f"{own}~{_digest(context + text)}"
+        self._uses[key] += 1
+        return key if self._uses[key] == 1 else f"{key}-{self._uses[key]}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(re.sub(r"\W", "", text.casefold()).encode()).hexdigest()[:8]
+
+
 def read(document: Document, ids: re.Pattern[str], *, every_box: bool = False) -> TaskList:
     chosen = _choose(document, ids, every_box)
     keys: dict[Block, str] = {}
     latest: dict[str, str] = {}
-    taken = {FEATURE}
+    taken = Keys()
     tasks, unplaced = [], []
     for block, (id, words) in chosen.items():
         heading = next(
             (plain(above.text) for above in block.above() if above.kind == "heading" and above.level > 1), ""
         )
-        keys[block] = key = unique(id, words, taken, heading)
-        taken.add(key)
+        keys[block] = key = taken.take(id, words, heading)
         if id in latest:
             unplaced.append(Unplaced(document.place(block), f"the id {id} is repeated; both tasks are imported", words))
         outer = next((keys[above] for above in block.above() if above in keys), "")
@@ -79,27 +102,6 @@ def read(document: Document, ids: re.Pattern[str], *, every_box: bool = False) -
     return TaskList(tasks, prose, document.rest(span(block) for block in outside if block in chosen), unplaced)
 
 
-def unique(own: str, text: str, taken: Container[str], context: str = "") -> str:
-    """A key that owes nothing to a line number: the id, or else the words, or else the words and where they stand."""
-
-    def digest(words: str) -> str:
-        return own + "~" + hashlib.sha256("".join(re.findall(r"\w", words.casefold())).encode()).hexdigest()[:8]
-
-    if own and own not in taken:
-        return own
-    key = digest(text)
-    if key in taken:
-        key = digest(context + text)
-    # Doubling first keeps ten thousand equal lines from taking a hundred million steps.
-    low, high = 0, 1
-    while (key if high == 1 else f"{key}-{high}") in taken:
-        low, high = high, high * 2
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if f"{key}-{middle}" in taken else (low, middle)
-    return key if high == 1 else f"{key}-{high}"
-
-
 def loose_boxes(document: Document, blocks: list[Block], kind: str) -> list[Unplaced]:
     """One report for each section."""
     sections: dict[Block | None, list[Block]] = {}
@@ -112,37 +114,36 @@ def loose_boxes(document: Document, blocks: list[Block], kind: str) -> list[Unpl
     ]
 
 
-def _choose(document: Document, ids: re.Pattern[str], every_box: bool) -> dict[Block, tuple[str, str]]:
-    """Each task's block, with its id and its words. The first style that the file uses decides."""
-
-    def styled(is_wanted: Callable[[Block], object], pattern: re.Pattern[str]) -> dict[Block, tuple[str, str]]:
-        return {block: split for block in document.blocks if is_wanted(block) and (split := _split(block, pattern))[0]}
-
+def _choose(document: Document, ids: re.Pattern[str], every_box: bool) -> _Chosen:
+    """The first style that the file uses decides: boxes with ids, headings, any boxes, and last a list with ids."""
     boxes = {block: _split(block, ids) for block in document.blocks if block.box is not None}
+    groups = {id.partition(".")[0] for id, _ in boxes.values() if "." in id}
+    for block, (id, words) in boxes.items():
+        number, _, rest = words.partition(" ")
+        if not id and number in groups:
+            boxes[block] = number, rest
     if every_box and boxes:
         return boxes
     named = {block: split for block, split in boxes.items() if split[0]}
-    coded = styled(lambda block: block.kind == "heading" and block.level > 1, CODED)
-    if named or coded:
-        headed = {block: split for block, split in coded.items() if not any(part in named for part in block.walk())}
-        return dict(sorted((named | headed).items(), key=lambda pair: pair[0].start))
-    listed = styled(
-        lambda block: block.kind in ("item", "text") and block.parent and block.parent.kind == "heading", CODED
-    )
-    if len(listed) > 1 and not boxes:
-        return listed
-    other = styled(boxes.__contains__, NUMBERED)
-    return (
-        (other if 2 * len(other) > len(boxes) else {})
-        or _headings(document, has_boxes=bool(boxes))
-        or boxes
-        or styled(
-            lambda block: block.marker[:1].isdigit() and block.parent and block.parent.kind == "heading", NUMBERED
-        )
-    )
+    headed = _with_ids((block for block in document.blocks if block.kind == "heading" and block.level > 1), CODED)
+    named |= {block: split for block, split in headed.items() if not any(part in named for part in block.walk())}
+    if named:
+        return dict(sorted(named.items(), key=lambda pair: pair[0].start))
+    if 2 * len(numbered := _with_ids(boxes, NUMBERED)) > len(boxes):
+        return numbered
+    outer = [
+        block for block in document.root.walk(lambda block: block.kind == "item") if block.kind in ("item", "text")
+    ]
+    listed = _with_ids(outer, NUMBERED)
+    written = {block: split for block, split in listed.items() if not split[0].isdigit()}
+    return (written if not boxes else {}) or _headings(document, has_boxes=bool(boxes)) or boxes or listed
 
 
-def _headings(document: Document, *, has_boxes: bool) -> dict[Block, tuple[str, str]]:
+def _with_ids(blocks: Iterable[Block], pattern: re.Pattern[str]) -> _Chosen:
+    return {block: split for block in blocks if (split := _split(block, pattern))[0]}
+
+
+def _headings(document: Document, *, has_boxes: bool) -> _Chosen:
     """`## Task 3: ...` in any language. A bare number over boxes only names a group of them."""
     found = {}
     for block in document.blocks:
@@ -163,6 +164,7 @@ def _split(block: Block, pattern: re.Pattern[str]) -> tuple[str, str]:
 
 def _title(words: str) -> str:
     title = re.sub(r"^(?:(?:\[(?:P\d?|US[\w, /+-]*)\]|\(P\))[\s:]*)+", "", words)
+    title = re.sub(r"\s*<!--.*?-->|\s_[^_:]+:[^_]+_$", "", title)
     if len(title) <= _LONGEST_TITLE:
         return title
     cut = title[: _LONGEST_TITLE - 1]
