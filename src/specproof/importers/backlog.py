@@ -23,10 +23,14 @@ _FOLDERS: dict[str, State] = {
 _FRONT = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^([\w-]+)[ \t]*:[ \t]*(.*(?:\n(?![\w-]+[ \t]*:).*)*)", re.MULTILINE)
 _PLAIN = re.compile(r"(\w[^\n#]*)|'([^'\n]*)'|\"([^\"\\\n]*)\"")
+_BLOCK_LIST = re.compile(r"(?:\n *- [\w.-]+)+")
 _ID = re.compile(r"(?:([^\W\d][\w-]*)-)?(\d+(?:\.\d+)*)")
+_NAME = re.compile(r"([A-Za-z]+-[\d.]+) - (.*)")
 _MARKED = re.compile(r"^<!-- *AC:BEGIN *--> *\n(.*?)^<!-- *AC:END *--> *$", re.MULTILINE | re.DOTALL)
 _MARKER = re.compile(r"^<!-- *[A-Z_:]+:(?:BEGIN|END) *--> *\n?", re.MULTILINE)
-_HEADING = re.compile(r"(?i)acceptance criteria\b")
+_SIGN = re.compile(r"AC:BEGIN|(?i:# acceptance criteria)")
+_HEADING = re.compile(r"(?i)acceptance criteria\s*(?::|\(.*\))?")
+_NUMBER = re.compile(r"(#\d+)(?: |$)")
 _EMPTY_HEADING = re.compile(r"(?im)^#+ acceptance criteria\s*(?=^## |\Z)")
 
 
@@ -57,15 +61,15 @@ def _is_task(file: Path) -> bool:
     front = _FRONT.match(tracker.opening(file).replace("\r\n", "\n"))
     fields = _fields(front[1]) if front else {}
     marks = ("assignee", "created_date", "labels", "dependencies", "parent_task_id")
-    is_named = bool(re.match(r"(?i)[a-z]+-[\d.]+ - ", file.name))
+    is_named = bool(_NAME.fullmatch(file.stem))
     has_id = bool(_ID.fullmatch(_text(fields.get("id", ""))))
     is_decision = "date" in fields and "created_date" not in fields
     return has_id and "status" in fields and not is_decision and (is_named or any(mark in fields for mark in marks))
 
 
 def _source(home: Path, files: list[tuple[Path, State]], is_whole: bool) -> Source:
-    settings = _settings(home.absolute().parent / "backlog.config.yml") | _settings(home / "config.yml")
-    settings = _settings(home / "config.yaml") | settings
+    places = (home.absolute().parent / "backlog.config.yml", home / "config.yml", home / "config.yaml")
+    settings = next(filter(None, map(_settings, places)), {})
     finished = _last_column(_texts(settings.get("statuses", "")))
     tasks = tracker.Tasks()
     tasks.is_whole = is_whole
@@ -100,13 +104,14 @@ def _entry(file: Path, filed_as: State, finished: str) -> Entry:
     text = tracker.load(file)
     front = _FRONT.match(text)
     fields = _fields(front[1]) if front else {}
-    own_id = _text(fields.pop("id", ""))
-    if not front or not own_id:
-        raise Malformed(1, "a task starts with front matter that holds its `id`").refusal("import", str(file))
-    title = _text(fields.pop("title", "")) or file.stem
+    named = _NAME.fullmatch(file.stem)
+    own_id = _text(fields.pop("id", "")) or (named[1] if named else "")
+    if not own_id:
+        raise Malformed(1, "neither its front matter nor its name holds a task's id").refusal("import", str(file))
+    title = _text(fields.pop("title", "")) or (named[2].replace("-", " ") if named else file.stem)
     status = _text(fields.get("status", ""))
     state = "ticked" if finished and status.casefold() == finished else tracker.state(status)
-    rest, criteria = _criteria(file, text[front.end() :])
+    rest, criteria = _criteria(file, text[front.end() if front else 0 :])
     facts = [f"- {name}:{' ' * (raw[0] != chr(10))}{raw}" for name, raw in fields.items() if raw not in ("", "[]")]
     return Entry(
         _key(own_id),
@@ -124,27 +129,22 @@ def _entry(file: Path, filed_as: State, finished: str) -> Entry:
 
 def _criteria(file: Path, text: str) -> tuple[str, list[Line]]:
     """The text without its acceptance checkboxes, and those as criteria."""
-    marked = [range(*(text.count("\n", 0, at) for at in found.span(1))) for found in _MARKED.finditer(text)]
-    if not marked and not _HEADING.search(text):
+    if not _SIGN.search(text):
         return text, []
+    marked = [range(*(text.count("\n", 0, at) for at in found.span(1))) for found in _MARKED.finditer(text)]
     document = markdown.Document(file, text)
-    boxes = [
-        block
-        for block in document.blocks
-        if block.kind == "item" and block.box is not None and (
-            any(block.start in lines for lines in marked)
-            if marked
-            else any(above.kind == "heading" and _HEADING.match(above.text) for above in block.above())
-        )
-    ]  # fmt: skip
+    headed = [markdown.span(b) for b in document.blocks if b.kind == "heading" and _HEADING.fullmatch(b.text)]
+    every = [block for block in document.blocks if block.kind == "item" and block.box is not None]
+    found = ([box for box in every if any(box.start in lines for lines in spans)] for spans in (marked, headed))
+    boxes = next(filter(None, found), [])
     lines: dict[str, Line] = {}
     taken: list[range] = []
     for box in boxes:
         parts = [box, *(part for part in box.walk(lambda inner: inner.box is not None) if part.box is None)]
-        # The number is only a position: Backlog.md counts again when a criterion is removed.
-        words = " ".join(re.sub(r"^#\d+(?:\s+|$)", "", " ".join(part.text for part in parts)).split())
-        if words:
-            key = tracker.unique(tracker.fingerprint(words), lines)
+        words = " ".join(" ".join(part.text for part in parts).split())
+        number = _NUMBER.match(words)
+        if words := words[number.end() if number else 0 :]:
+            key = tracker.unique(number[1] if number else tracker.fingerprint(words)[:4], lines)
             lines[key] = Line(key, words)
             taken += [range(part.start, part.stop) for part in parts]
     return _EMPTY_HEADING.sub("", _MARKER.sub("", document.rest(taken))), list(lines.values())
@@ -157,8 +157,8 @@ def _key(written: str) -> str:
 
 
 def _settings(file: Path) -> dict[str, str]:
-    fields = _fields(tracker.load(file)) if file.is_file() else {}
-    return fields | {"project_name": fields["projectname"]} if "projectname" in fields else fields
+    lines = tracker.load(file).split("\n") if file.is_file() else []
+    return _fields("\n".join(line for line in lines if not line.startswith("#")))
 
 
 def _fields(block: str) -> dict[str, str]:
@@ -169,6 +169,8 @@ def _fields(block: str) -> dict[str, str]:
 def _value(raw: str) -> front_matter.Value:
     if raw in ("", "[]", "null"):
         return ""
+    if _BLOCK_LIST.fullmatch(raw):
+        return raw.split()[1::2]
     if plain := _PLAIN.fullmatch(raw):
         return plain[plain.lastindex or 0]
     try:

@@ -1,12 +1,13 @@
 """A free-form requirements document. It becomes one feature with all its text, and the tasks that it lists."""
 
 import re
+import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from specproof.importers import markdown, tracker, vocabulary
+from specproof.importers import markdown, sections, tracker, vocabulary
 from specproof.importers.markdown import Block, plain
+from specproof.importers.sections import COLON, Section
 from specproof.model.imported import Entry, Line, Source
 from specproof.model.problems import listing
 
@@ -18,40 +19,8 @@ _ID = re.compile(
 )
 _REQUIREMENT_ID = re.compile(r"(?:N?FR|REQ|RN?F|BR)(?![A-Z])")
 _CRITERION_ID = re.compile(r"(?:AC|SC)(?![A-Z])")
+_VERSION = re.compile(r"(?i)\bv(?:ersion)? ?\d+(?:\.\d+)*")
 _TASK_ID = re.compile(r"(?:T|TASK)(?![A-Z])")
-_COLON = re.compile("[:\uff1a]")
-
-
-@dataclass(eq=False)
-class _Section:
-    """What stands under a heading, or under a line that serves as one."""
-
-    title: str
-    start: Block
-    style: str
-    blocks: list[Block] = field(default_factory=list)
-    sections: "list[_Section]" = field(default_factory=list)
-    kind: str = ""
-
-    def walk(self) -> "Iterator[_Section]":
-        yield self
-        for section in self.sections:
-            yield from section.walk()
-
-    def items(self) -> list[Block]:
-        return [block for block in self.blocks if block.kind == "item" and block.text]
-
-    def rows(self) -> list[Block]:
-        """The rows of its tables, without their headers."""
-        rows = [block for block in self.blocks if block.kind == "row"]
-        rules = {row.start for row in rows if not row.text.strip("|:- ")}
-        return [row for row in rows if row.start not in rules and row.start + 1 not in rules]
-
-    def statements(self) -> list[Block]:
-        """Its list items and table rows, or else its sentences and scenarios."""
-        listed = sorted([*self.items(), *self.rows()], key=lambda block: block.start)
-        prose = [block for block in self.blocks if block.kind in ("text", "fence") and _is_sentence(block.text)]
-        return listed or ([] if self.sections else prose)
 
 
 def read(path: Path) -> list[Source]:
@@ -59,129 +28,25 @@ def read(path: Path) -> list[Source]:
     if not opening or _CONTROL.search(opening) or opening.startswith(("{", "#!")):
         return []
     document = markdown.load(path)
-    root = _outline(document.root, "heading")
-    name = _name(root)
-    _classify(root, "", _title_heading(root))
+    root = sections.of(document)
     criteria = _criteria(root)
-    requirements = _requirement_ids(document) or _requirements(root)
+    requirements = _requirement_ids(root) or _requirements(root)
+    name = _name(root)
     tasks = tracker.Tasks()
-    title = document.title() if vocabulary.without("untitled", document.title()) else ""
     place = document.place()
-    feature = Entry(_FEATURE, title or name or path.stem, place, type="feature", is_task=False, body=document.rest())
-    tasks.add(feature._replace(criteria=criteria, requirements=requirements))
-    for section in root.walk():
-        for item in _tasks(section):
-            _add_task(document, item, section, _FEATURE, tasks)
+    feature = Entry(_FEATURE, name or _first_words(root) or path.stem, place, type="feature", is_task=False)
+    tasks.add(feature._replace(body=document.rest(), criteria=criteria, requirements=requirements))
+    has_plan = any(section.kind == "tasks" and section.items() for section in root.walk())
+    for item, section in sorted(_tasks(root, has_plan), key=lambda found: found[0].start):
+        _add_task(document, item, section, _FEATURE, tasks)
     lists = sum(1 for section in root.walk() if section.style == "heading" and section.title and section.items())
     if not (criteria or requirements or len(tasks.entries) > 1 or lists > 1):
         return []
     _report(root, place, tasks)
-    return [tasks.source("document", tracker.fingerprint(name or path.stem))]
+    return [tasks.source("document", tracker.fingerprint(_VERSION.sub("", name)) if name else "untitled")]
 
 
-def _outline(start: Block, style: str) -> _Section:
-    section = _Section(plain(start.text), start, style)
-    holders = [section]
-    blocks = [block for block in start.children if block.kind != "comment"]
-    for block, after in zip(blocks, [*blocks[1:], None], strict=False):
-        label, look = _label(block, after)
-        if block.kind == "heading":
-            section.sections.append(_outline(block, "heading"))
-        elif block.kind == "rule":
-            del holders[1:]
-        elif look == "item":
-            holders[-1].sections.append(_outline(block, look))
-        elif look == "inline":
-            said = Block("text", block.start, block.stop, block.end, _COLON.split(plain(block.text), 1)[1].strip())
-            holders[-1].sections.append(_Section(label, block, look, [said]))
-        elif label:
-            looks = [holder.style for holder in holders[1:]]
-            del holders[looks.index(look) + 1 if look in looks else len(holders) :]
-            if len(holders) > 1 and holders[-1].blocks and holders[-1].style != "numbered":
-                holders.pop()
-            holders[-1].sections.append(inner := _outline(block, look))
-            inner.title = label
-            holders.append(inner)
-        else:
-            holders[-1].blocks.append(block)
-            if block.kind == "item" and block.children:
-                inside = _outline(block, "item").walk()
-                holders[-1].sections += [part for part in inside if part.start is not block and _is_criteria(part)]
-    return section
-
-
-def _is_criteria(section: _Section) -> bool:
-    return _kind(section) == "criteria" and not any(_kind(part) == "criteria" for part in section.sections)
-
-
-def _label(block: Block, after: Block | None) -> tuple[str, str]:
-    """The title that a line gives to what follows it, and how that line looks."""
-    if block.kind not in ("text", "item") or block.box is not None:
-        return "", ""
-    line = block.text.rpartition("\n")[2]
-    title = plain(line).strip("_* ")
-    name, *said = _COLON.split(plain(block.text), 1)
-    is_short = len(title) < 80 and not title.endswith((".", "。", ",", "!", "?"))
-    if said and said[0].strip() and not block.children and len(name) < 30 and vocabulary.means("criteria", name):
-        return name, "inline"
-    if block.kind == "item":
-        is_outer = block.marker[0].isdigit() and block.parent is not None and block.parent.kind == "heading"
-        if is_short and is_outer and after and after.kind == "item" and not after.marker[0].isdigit():
-            return title, "numbered"
-        is_named = any(vocabulary.means(kind, name) for kind in ("criteria", "tasks", "requirements"))
-        is_named = is_named or vocabulary.opens_with("stage", name) or vocabulary.opens_with("criteria", name)
-        return (title, "item") if block.children and is_short and is_named else ("", "")
-    if not is_short or not after or (after.kind == "text" and not (line.startswith("**") or title.isupper())):
-        return "", ""
-    if line.startswith("**") and line.rstrip(":\uff1a").endswith("**"):
-        return title, "bold"
-    if title.endswith((":", "\uff1a")):
-        return title, "colon"
-    is_alone = line == block.text and (not said or vocabulary.opens_with("stage", name))
-    return (title, "capitals" if title.isupper() else "line") if is_alone and title[:1].isalnum() else ("", "")
-
-
-def _title_heading(root: _Section) -> _Section | None:
-    """A first heading that names the document says nothing about what is under it."""
-    first = next(iter(root.sections), None)
-    is_alone = first is not None and len(root.sections) == 1 and bool(first.sections)
-    return first if is_alone and first and first.start.level == 1 and first.style == "heading" else None
-
-
-def _kind(section: _Section) -> str:
-    title = section.title
-    # A long line that merely uses one of the words is a sentence.
-    if len(title.split()) > (10 if section.style == "heading" else 6) and not vocabulary.opens_with("stage", title):
-        return ""
-    if vocabulary.means("remark", title):
-        return "remark"
-    if vocabulary.mentions("criteria", title):
-        return "criteria"
-    if vocabulary.mentions("aside", title):
-        return "aside"
-    if vocabulary.opens_with("stage", title):
-        return "tasks"
-    if vocabulary.mentions("requirements", title):
-        return "constraints" if vocabulary.mentions("constraints", title) else "requirements"
-    return "tasks" if vocabulary.mentions("tasks", title) else ""
-
-
-def _classify(section: _Section, outer: str, title: _Section | None) -> None:
-    own = "" if section is title else _kind(section)
-    if own == "criteria" and vocabulary.mentions("requirements", section.title):
-        # "Stories and acceptance criteria" holds both, and labels the criteria.
-        own = "requirements" if any(_kind(part) == own for part in list(section.walk())[1:]) else own
-    if own == "remark" and outer not in ("tasks", "criteria"):
-        own = ""
-    is_task_list = own == "tasks" and outer == "requirements" and vocabulary.means("tasks", section.title)
-    is_constraint = own == "constraints" and outer == "requirements" and section.style == "heading"
-    overrides = own in ("criteria", "aside", "remark") or is_task_list or is_constraint
-    section.kind = own if not outer or (overrides and outer != "aside") else outer
-    for part in section.sections:
-        _classify(part, section.kind, title)
-
-
-def _criteria(root: _Section) -> list[Line]:
+def _criteria(root: Section) -> list[Line]:
     found: list[tuple[int, str]] = []
     for section in root.walk():
         if section.kind == "aside":
@@ -202,40 +67,57 @@ def _criteria(root: _Section) -> list[Line]:
     for _, words in sorted(dict(found).items()):
         own_id, rest = _split(words)
         if not (rest and _CRITERION_ID.match(own_id)) or own_id in lines:
-            own_id, rest = tracker.unique(tracker.fingerprint(words), lines), words
+            own_id, rest = tracker.unique(tracker.fingerprint(words)[:4], lines), words
         lines[own_id] = Line(own_id, rest)
     return list(lines.values())
 
 
-def _requirement_ids(document: markdown.Document) -> int:
-    starts = (
-        line for block in document.blocks if block.kind not in ("fence", "comment") for line in block.text.split("\n")
-    )
-    ids = {_split(plain(line).lstrip("| ").lstrip("0123456789. "))[0] for line in starts}
+def _requirement_ids(root: Section) -> int:
+    """An id counts where it starts a line or ends a heading, not where a sentence cites it."""
+    ids = set()
+    for block in root.start.walk():
+        for line in () if block.kind in ("fence", "comment") else map(plain, block.text.split("\n")):
+            ids.add(_split(line.lstrip("| 0123456789."))[0])
+            if block.kind == "heading" and line.endswith(")"):
+                ids.add(_split(line.rpartition("(")[2])[0])
     return sum(1 for found in ids if _REQUIREMENT_ID.match(found))
 
 
-def _requirements(section: _Section, is_inside: bool = False) -> int:
+def _requirements(section: Section, is_inside: bool = False) -> int:
     """A subsection that is only a list, or only subsections, groups requirements. Any other is one."""
     if section.kind != "requirements":
         return 0 if is_inside else sum(map(_requirements, section.sections))
     is_described = any(block.kind == "text" for block in section.blocks)
     is_labelled = any(part.style != "heading" for part in section.sections)
-    if is_inside and section.style == "heading" and (is_described or is_labelled) and _kind(section) != "requirements":
+    if (
+        is_inside
+        and section.style == "heading"
+        and (is_described or is_labelled)
+        and sections.kind_of(section) != "requirements"
+    ):
         return 1
     return len(section.statements()) + sum(_requirements(part, True) for part in section.sections)
 
 
-def _tasks(section: _Section) -> list[Block]:
-    if section.kind == "tasks":
-        return [item for item in section.items() if not vocabulary.means("remark", _COLON.split(item.text)[0])]
-    if section.kind:
-        return []
-    items = [item for item in section.items() if not _CRITERION_ID.match(_split(plain(item.text))[0])]
-    return [item for item in items if item.box is not None or _TASK_ID.match(_split(plain(item.text))[0])]
+def _tasks(section: Section, has_plan: bool) -> Iterator[tuple[Block, Section]]:
+    """Each task, with the section that lists it. Checkboxes elsewhere count only where no section lists tasks."""
+    for item in section.items():
+        own_id = _split(plain(item.text))[0]
+        if section.kind == "tasks":
+            is_task = not vocabulary.means("remark", COLON.split(item.text)[0])
+        else:
+            is_task = not section.kind and (bool(_TASK_ID.match(own_id)) or (item.box is not None and not has_plan))
+        if is_task and not _CRITERION_ID.match(own_id):
+            yield item, section
+    for part in section.sections:
+        is_named = vocabulary.opens_with("task", part.title) or _TASK_ID.match(_split(part.title)[0])
+        if is_named and part.style in ("heading", "item") and part.kind in ("tasks", ""):
+            yield part.start, section
+        else:
+            yield from _tasks(part, has_plan)
 
 
-def _add_task(document: markdown.Document, item: Block, section: _Section, parent: str, tasks: tracker.Tasks) -> None:
+def _add_task(document: markdown.Document, item: Block, section: Section, parent: str, tasks: tracker.Tasks) -> None:
     words = plain(item.text)
     own_id, title = _split(words)
     if not (title and _TASK_ID.match(own_id)):
@@ -257,20 +139,34 @@ def _add_task(document: markdown.Document, item: Block, section: _Section, paren
         _add_task(document, subtask, section, key, tasks)
 
 
-def _name(root: _Section) -> str:
-    """The first words that tell this document from others: its title, or else its first line of text."""
-    for block in root.start.walk():
-        is_title = block.kind == "heading" and block.parent is root.start and block is root.sections[0].start
-        if is_title and vocabulary.without("untitled", block.text) and not _kind(root.sections[0]):
-            return plain(block.text)
-    lines = (plain(block.text.partition("\n")[0]) for block in root.start.walk() if block.kind in ("text", "item"))
-    return next((line[:100] for line in lines if vocabulary.without("untitled", line)), "")
+def _name(root: Section) -> str:
+    """The title, if it tells this document from others. It may stand under one that does not."""
+    for block in root.start.walk(lambda block: block.kind == "item"):
+        line = plain(block.text.partition("\n")[0])
+        if block.kind == "heading":
+            is_one_of_many = block.parent and sum(other.kind == "heading" for other in block.parent.children) > 1
+            is_bare = all(child.kind == "rule" for child in block.children)
+            if is_one_of_many and block.level > 1 and not is_bare:
+                break
+            if vocabulary.without("untitled", line):
+                return line
+            if any(child.kind not in ("heading", "rule", "comment") for child in block.children):
+                break
+        elif block.kind == "text" and block.parent is root.start and len(line) < 80 and line[-1:] not in ".:!":
+            return line if vocabulary.without("untitled", line) else ""
+    return ""
 
 
-def _report(root: _Section, place: str, tasks: tracker.Tasks) -> None:
+def _first_words(root: Section) -> str:
+    lines = (plain(block.text) for block in root.start.walk() if block.kind in ("text", "item"))
+    line = next((line for line in lines if vocabulary.without("untitled", line)), "")
+    return next(iter(textwrap.wrap(line[:200], 80, max_lines=1, placeholder="…")), "")
+
+
+def _report(root: Section, place: str, tasks: tracker.Tasks) -> None:
     titles: dict[str, list[str]] = {"criteria": [], "tasks": [], "requirements": [], "": []}
 
-    def gather(section: _Section, outer: str) -> None:
+    def gather(section: Section, outer: str) -> None:
         kind = section.kind if section.kind in titles else ""
         is_unread = not kind and not outer and not any(part.kind in titles and part.kind for part in section.walk())
         if section.title and (is_unread or (kind and kind != outer)):
@@ -282,7 +178,7 @@ def _report(root: _Section, place: str, tasks: tracker.Tasks) -> None:
     gather(root, "")
     names = {kind: listing(f'"{title}"' for title in dict.fromkeys(found)) for kind, found in titles.items()}
     told = [
-        f"{kind} were read from {found}" if found else f"no heading names {kind}"
+        f"{kind} were read from {found}" if found else f"no heading is known to mean {kind}"
         for kind, found in names.items()
         if kind
     ]
@@ -299,7 +195,3 @@ def _split(words: str) -> tuple[str, str]:
     """The id that the words start with, if any, and the rest."""
     found = _ID.match(words)
     return (found[1], words[found.end() :]) if found else ("", words)
-
-
-def _is_sentence(text: str) -> bool:
-    return not text.rstrip("*").endswith(":") and bool(re.search(r"\w+ \w+ \w|[\u2e80-\ud7ff]{4}", text))
