@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from specproof.importers import markdown, tracker
@@ -25,10 +25,10 @@ _FIELD = re.compile(r"^([\w-]+)[ \t]*:[ \t]*(.*(?:\n(?![\w-]+[ \t]*:).*)*)", re.
 _PLAIN = re.compile(r"(\w[^\n#]*)|'([^'\n]*)'|\"([^\"\\\n]*)\"")
 _BLOCK_LIST = re.compile(r"(?:\n *- [\w.-]+)+")
 _ID = re.compile(r"(?:([^\W\d][\w-]*)-)?(\d+(?:\.\d+)*)")
+_DIGITS = re.compile(r"\d+")
 _NAME = re.compile(r"([A-Za-z]+-[\d.]+) - (.*)")
 _MARKED = re.compile(r"^<!-- *AC:BEGIN *--> *\n(.*?)^<!-- *AC:END *--> *$", re.MULTILINE | re.DOTALL)
 _MARKER = re.compile(r"^<!-- *[A-Z_:]+:(?:BEGIN|END) *--> *\n?", re.MULTILINE)
-_SIGN = re.compile(r"AC:BEGIN|(?i:# acceptance criteria)")
 _HEADING = re.compile(r"(?i)acceptance criteria\s*(?::|\(.*\))?")
 _NUMBER = re.compile(r"(#\d+)(?: |$)")
 _EMPTY_HEADING = re.compile(r"(?im)^#+ acceptance criteria\s*(?=^## |\Z)")
@@ -52,7 +52,7 @@ def read(path: Path) -> list[Source]:
 
 def _files(folder: Path) -> Iterator[Path]:
     names = os.listdir(folder) if os.access(folder, os.R_OK) and folder.is_dir() else []
-    for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)):
+    for name in sorted(names, key=lambda name: ([*map(int, _DIGITS.findall(name.partition(" ")[0]))], name)):
         if name.lower().endswith(".md") and name.lower() != "readme.md" and not name.startswith("."):
             yield folder / name
 
@@ -119,7 +119,7 @@ def _entry(file: Path, filed_as: State, finished: str) -> Entry:
         f"{file}:1",
         id=own_id,
         type="feature" if criteria else "chore",
-        body="\n\n".join(filter(None, [_MARKER.sub("", rest).strip(), "\n".join(facts)])),
+        body="\n\n".join(filter(None, [_EMPTY_HEADING.sub("", _MARKER.sub("", rest)).strip(), "\n".join(facts)])),
         parent=_key(_text(fields.get("parent_task_id") or fields.get("parent", ""))),
         deps=[_key(dep) for dep in _texts(fields.get("dependencies", ""))],
         criteria=criteria,
@@ -129,25 +129,29 @@ def _entry(file: Path, filed_as: State, finished: str) -> Entry:
 
 def _criteria(file: Path, text: str) -> tuple[str, list[Line]]:
     """The text without its acceptance checkboxes, and those as criteria."""
-    if not _SIGN.search(text):
+    for start, end in (found.span(1) for found in _MARKED.finditer(text)):
+        document = markdown.Document(file, text[start:end])
+        rest, lines = _lifted(document, document.blocks)
+        if lines:
+            return f"{text[:start]}{rest}\n{text[end:]}", lines
+    if not _HEADING.search(text):
         return text, []
-    marked = [range(*(text.count("\n", 0, at) for at in found.span(1))) for found in _MARKED.finditer(text)]
     document = markdown.Document(file, text)
-    headed = [markdown.span(b) for b in document.blocks if b.kind == "heading" and _HEADING.fullmatch(b.text)]
-    every = [block for block in document.blocks if block.kind == "item" and block.box is not None]
-    found = ([box for box in every if any(box.start in lines for lines in spans)] for spans in (marked, headed))
-    boxes = next(filter(None, found), [])
-    lines: dict[str, Line] = {}
-    taken: list[range] = []
-    for box in boxes:
+    headings = (block for block in document.blocks if block.kind == "heading" and _HEADING.fullmatch(block.text))
+    return _lifted(document, dict.fromkeys(block for heading in headings for block in heading.walk()))
+
+
+def _lifted(document: markdown.Document, blocks: Iterable[markdown.Block]) -> tuple[str, list[Line]]:
+    lines, taken = [], []
+    seen: Counter[str] = Counter()
+    for box in (block for block in blocks if block.kind == "item" and block.box is not None):
         parts = [box, *(part for part in box.walk(lambda inner: inner.box is not None) if part.box is None)]
         words = " ".join(" ".join(part.text for part in parts).split())
         number = _NUMBER.match(words)
         if words := words[number.end() if number else 0 :]:
-            key = tracker.unique(number[1] if number else tracker.fingerprint(words)[:4], lines)
-            lines[key] = Line(key, words)
+            lines.append(Line(tracker.unique(number[1] if number else tracker.fingerprint(words)[:4], seen), words))
             taken += [range(part.start, part.stop) for part in parts]
-    return _EMPTY_HEADING.sub("", _MARKER.sub("", document.rest(taken))), list(lines.values())
+    return document.rest(taken), lines
 
 
 def _key(written: str) -> str:

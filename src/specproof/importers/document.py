@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -64,10 +65,11 @@ def _criteria(root: Section) -> list[Line]:
                 found.append((block.start, words))
                 is_scenario = vocabulary.opens_with("given", words)
     lines: dict[str, Line] = {}
+    seen: Counter[str] = Counter()
     for _, words in sorted(dict(found).items()):
         own_id, rest = _split(words)
         if not (rest and _CRITERION_ID.match(own_id)) or own_id in lines:
-            own_id, rest = tracker.unique(tracker.fingerprint(words)[:4], lines), words
+            own_id, rest = tracker.unique(tracker.fingerprint(words)[:4], seen), words
         lines[own_id] = Line(own_id, rest)
     return list(lines.values())
 

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -37,6 +39,7 @@ def load(path: Path) -> str:
         raise fault.refusal("import", str(path)) from None
 
 
+@lru_cache(maxsize=256)
 def state(status: str) -> State:
     return (
         "dropped" if vocabulary.means("dropped", status) else "ticked" if vocabulary.means("done", status) else "open"
@@ -78,12 +81,9 @@ def body(record: Mapping[str, Any], prose: Sequence[str], without: Sequence[str]
     return "\n\n".join(filter(None, [*sections, "\n".join(facts)]))
 
 
-def unique(key: str, taken: Container[str]) -> str:
-    free, number = key, 1
-    while free in taken:
-        number += 1
-        free = f"{key}~{number}"
-    return free
+def unique(key: str, seen: Counter[str]) -> str:
+    seen[key] += 1
+    return key if seen[key] == 1 else f"{key}~{seen[key]}"
 
 
 class Tasks:
@@ -93,6 +93,7 @@ class Tasks:
         self.entries: dict[str, Entry] = {}
         self.unplaced: list[Unplaced] = []
         self.is_whole = True
+        self._repeated: Counter[str] = Counter()
 
     def add(self, entry: Entry) -> Entry:
         """Returns it with the key that it got."""
@@ -100,7 +101,7 @@ class Tasks:
             if entry.id:
                 why = f"{entry.id} is also the id at {first.place}; both are imported, and links lead to that one"
                 self.report(entry.place, why, entry.title)
-            entry = entry._replace(key=unique(f"{entry.key}~{fingerprint(entry.title)}", self.entries))
+            entry = entry._replace(key=unique(f"{entry.key}~{fingerprint(entry.title)}", self._repeated))
         self.entries[entry.key] = entry
         return entry
 
