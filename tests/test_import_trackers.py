@@ -213,3 +213,13 @@ def test_other_files_are_left_alone(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     for reader in (task_master, beads, backlog, document):
         assert reader.read(tmp_path / name) == reader.read(tmp_path) == []
+
+
+def test_an_archived_subtask_stays_with_its_parent_when_the_id_is_used_again(tmp_path):
+    write(tmp_path / "backlog/tasks/task-4 - New.md", "---\nid: task-4\nstatus: To Do\n---\n")
+    write(tmp_path / "backlog/archive/tasks/task-4 - Old.md", "---\nid: task-4\nstatus: To Do\n---\n")
+    write(tmp_path / "backlog/archive/tasks/task-4.1 - Part.md", "---\nid: task-4.1\nparent_task_id: task-4\n---\n")
+    [source] = backlog.read(tmp_path)
+    new, old, part = source.entries
+    assert (new.key, old.title, part.parent) == ("task-4", "Old", old.key)
+    assert len(source.unplaced) == 1

@@ -73,24 +73,31 @@ def _source(home: Path, files: list[tuple[Path, State]], is_whole: bool) -> Sour
     finished = _last_column(_texts(settings.get("statuses", "")))
     tasks = tracker.Tasks()
     tasks.is_whole = is_whole
+    folders: dict[str, str] = {}
+    nearby: dict[tuple[str, str], str] = {}
     for file, state in files:
         try:
-            tasks.add(_entry(file, state, finished))
+            entry, folder = _entry(file, state, finished), os.path.dirname(file)
         except Refusal as refusal:
             if len(files) == 1:
                 raise
             tasks.skip(f"{file}:1", str(refusal).removeprefix(f"{file}:1: "))
+            continue
+        key = tasks.add(entry).key
+        folders[key] = folder
+        nearby.setdefault((folder, entry.key), key)
     prefixes = Counter(key.rpartition("-")[0] for key in tasks.entries)
     prefix = _text(settings.get("task_prefix", "")).lower() or max(prefixes, key=prefixes.__getitem__, default="task")
 
-    def target(key: str) -> str:
-        """Links keep the default prefix when a project changes to another."""
+    def target(key: str, folder: str) -> str:
+        """Links keep the default prefix when a project takes another. A reused id means the task in the same folder."""
         renamed = prefix + key.removeprefix("task")
-        return renamed if key not in tasks.entries and key.startswith("task-") and renamed in tasks.entries else key
+        key = renamed if key not in tasks.entries and key.startswith("task-") and renamed in tasks.entries else key
+        return nearby.get((folder, key), key)
 
-    if prefix != "task":
-        for key, entry in tasks.entries.items():
-            tasks.entries[key] = entry._replace(parent=target(entry.parent), deps=list(map(target, entry.deps)))
+    for key, entry in tasks.entries.items():
+        deps = [target(dep, folders[key]) for dep in entry.deps]
+        tasks.entries[key] = entry._replace(parent=target(entry.parent, folders[key]), deps=deps)
     return tasks.source("backlog", _text(settings.get("project_name", "")) or prefix)
 
 

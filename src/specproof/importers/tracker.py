@@ -99,7 +99,7 @@ class Tasks:
         """Returns it with the key that it got."""
         if first := self.entries.get(entry.key):
             if entry.id:
-                why = f"{entry.id} is also the id at {first.place}; both are imported, and links lead to that one"
+                why = f"{entry.id} is also the id at {first.place}; both are imported, so check their links"
                 self.report(entry.place, why, entry.title)
             entry = entry._replace(key=unique(f"{entry.key}~{fingerprint(entry.title)}", self._repeated))
         self.entries[entry.key] = entry
