@@ -80,7 +80,7 @@ def test_a_document_is_one_feature_with_its_criteria_and_tasks(tmp_path):
     ]
     assert editor.body == "- with undo\n\nListed under: Phase 1: Basics" and "Buy a domain" in live.body
     assert not any(entry.deps for entry in source.entries)
-    read_from, kept = source.unplaced[0].why.split("kept only as text")
+    read_from, kept = (each.why for each in source.unplaced)
     assert 'tasks were read from "Roadmap"' in read_from and '"Review"' in kept
 
 

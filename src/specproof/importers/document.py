@@ -184,7 +184,9 @@ def _report(root: Section, place: str, tasks: tracker.Tasks) -> None:
         for kind, found in names.items()
         if kind
     ]
-    tasks.report(place, "; ".join([*told, *([f"kept only as text: {names['']}"] if names[""] else [])]))
+    tasks.report(place, "; ".join(told))
+    if names[""]:
+        tasks.report(place, f"kept only as text: {names['']}")
 
 
 def _words(block: Block) -> str:
