@@ -154,6 +154,18 @@ def test_a_source_is_known_by_more_than_its_name(plain, bring):
     assert effects("d.md", "renamed", "north", "south", "east") == {"unchanged"}
 
 
+def test_a_ticket_follows_its_task_when_numbers_shift(plain, bring):
+    def tickets(*titles):
+        entries = (entry(f"1.{n}", title=t, state="ticked" if t == "red" else "open") for n, t in enumerate(titles))
+        rows = bring(plain, *entries).data["tickets"]
+        return {row["title"].split()[1]: (row["id"], row["status"]) for row in rows}
+
+    first = tickets("red", "green")
+    second = tickets("blue", "red", "green")
+    assert second.items() > first.items() and second["blue"][1] == "todo"
+    assert tickets("red", "green") == tickets("red", "green") == first
+
+
 def test_a_tangled_source_leaves_a_sound_graph(plain, bring):
     entries = [
         entry("A", deps=["B", "A", "nowhere"], covers=["9"]),

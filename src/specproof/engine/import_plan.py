@@ -89,7 +89,9 @@ class Plan:
 
     def _identify(self, name: str, source: Source) -> None:
         known, merges = self._known.get(name, {}), self.sources.setdefault(name, {})
-        for given, entry in zip(source.entries, _with_unique_keys(source.entries), strict=True):
+        entries, had = list(_with_unique_keys(source.entries)), known.values()
+        known = import_sources.renumbered(known, entries) if source.is_whole else known
+        for given, entry in zip(source.entries, entries, strict=True):
             if entry.key != given.key:
                 self._report(entry, f"{given.id or given.key} is used twice; both are kept, and links go to the first")
             if (lines := list(_with_unique_keys(entry.criteria))) != list(entry.criteria):
@@ -99,11 +101,13 @@ class Plan:
             card = card if (card := self._board.cards.get(id)) and card.file else None
             before = known[entry.key] if card and entry.key in known else Imprint(id=id)
             merge = Merge(self._project, entry._replace(criteria=lines), origin, before, card)
-            merge.imprint = replace(before, file=import_sources.file_of(self._project, entry))
             merges[entry.key] = self.merges[id] = merge
             # Read from its tasks alone, a spec is only a name.
             merge.is_outline = bool(before.lines) and not (source.is_whole or entry.is_task or entry.criteria)
-        absent = (imprint.id for key, imprint in known.items() if key not in merges and source.is_whole)
+            if not merge.is_outline:
+                file = import_sources.file_of(self._project, entry)
+                merge.imprint = replace(before, file=file, words=digest(entry.title))
+        absent = (imprint.id for imprint in had if imprint.id not in self.merges and source.is_whole)
         self.gone += [id for id in absent if self._board.status.get(id, "dropped") not in CLOSED]
 
     def _id_for(self, source: str, key: str, origin: str) -> str:

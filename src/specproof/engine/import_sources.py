@@ -1,7 +1,8 @@
 """Knowing a source again: by another path, in another clone, or after it was moved or renamed."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from specproof.engine.project import Project
 from specproof.model import import_text
@@ -19,8 +20,20 @@ def on_record(project: Project, board: Board) -> Imprints:
     known: Imprints = {}
     for fact in (fact for fact in board.facts if fact.kind == "import"):
         for source, imprints in project.record(fact, Import).imprints.items():
-            known.setdefault(source, {}).update(imprints)
+            ids = {imprint.id for imprint in imprints.values()}
+            known[source] = {key: old for key, old in known.get(source, {}).items() if old.id not in ids} | imprints
     return known
+
+
+def renumbered(known: Mapping[str, Imprint], entries: Sequence[Entry]) -> dict[str, Imprint]:
+    """By each entry's present key. Where numbers have shifted, a ticket follows its words, and its status with it."""
+    words = {entry.key: digest(entry.title) for entry in entries} if known else {}
+    now, then = Counter(words.values()), Counter(imprint.words for imprint in known.values())
+    keys = {imprint.words: key for key, imprint in known.items() if now[imprint.words] == then[imprint.words] == 1}
+    moved = {key: old for key, said in words.items() if (old := keys.get(said)) and (old in words or key in known)}
+    followed = set(moved.values())
+    stayed = {key: imprint for key, imprint in known.items() if key not in followed}
+    return stayed | {key: known[old] for key, old in moved.items()}
 
 
 def file_of(project: Project, entry: Entry) -> str:
@@ -49,6 +62,10 @@ def names_of(project: Project, known: Imprints, sources: Sequence[Source]) -> li
         give(place, (n for n in namesakes.get(own, ()) if n in free and had[n] & files[place]))
     for place, (own, source) in enumerate(zip(wanted, sources, strict=True)):
         give(place, (n for n in namesakes.get(own, ()) if n in free and _is_like(source, known[n].values(), min, 3)))
+    # A new file of a known list shares nothing with it, not even an id.
+    for place, (own, source) in enumerate(zip(wanted, sources, strict=True)):
+        keys = {entry.key for entry in source.entries}
+        give(place, (n for n in namesakes.get(own, ()) if n in free and not (source.is_whole or keys & set(known[n]))))
     read = set().union(*files)
     root = project.layout.root
     left = [

@@ -18,6 +18,8 @@ class Imprint(Struct, frozen=True, kw_only=True, omit_defaults=True):
     state: str = "open"
     title: str = ""
     """A digest."""
+    words: str = ""
+    """The digest of its title without its id."""
     type: str = "chore"
     parent: str = ""
     deps: tuple[str, ...] = ()
