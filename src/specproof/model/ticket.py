@@ -96,5 +96,7 @@ class Ticket(NamedTuple):
 
 
 def one_line(text: str) -> str:
+    if text.isprintable():
+        return " ".join(text.split())
     printable = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c for c in text)
     return " ".join(printable.split())

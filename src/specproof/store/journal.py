@@ -198,10 +198,12 @@ class Journal:
                     root / path, self._open_trees().objects.read(after.blob), executable=after.mode == EXECUTABLE
                 )
         for file, edit in edits.items():
+            target = root / file
             if edit.after is None:
-                (root / file).unlink(missing_ok=True)
+                target.unlink(missing_ok=True)
             else:
-                files.write((root / file).resolve(), edit.after.encode("utf-8", "surrogateescape"))
+                content = edit.after.encode("utf-8", "surrogateescape")
+                files.write(target.resolve() if target.is_symlink() else target, content)
 
     def _roll_back(self, operation: Operation, changes: Changes) -> None:
         done = {path: (new, old) for path, (old, new) in changes.items() if self._blob(path) == (new and new.blob)}
