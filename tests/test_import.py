@@ -139,6 +139,17 @@ def test_a_feature_whose_tasks_are_ticked_leads_to_adopt(make, bring):
     assert (project.status(ids["T1"]), project.status(ids["F"])) == ("todo", "todo")
 
 
+def test_tasks_wait_for_no_approval_until_their_feature_has_criteria(plain, bring):
+    outcome = bring(plain, feature(), entry("T1", parent="F"))
+    ids = ids_of(outcome)
+    assert not outcome.warnings
+    assert plain("run", "--dry-run", "--worker-cmd", "true").data["waves"][0] == [ids["T1"]]
+    assert bring(plain, feature()).data["unchanged"] == 1
+    bring(plain, feature("adds"), entry("T1", parent="F"))
+    plain("start", "T1", exit=3).about("spec.unapproved")
+    assert [warning.code for warning in bring(plain, feature(id="G"), key="two").warnings] == ["import.no_criteria"]
+
+
 def test_a_source_is_known_by_more_than_its_name(plain, bring):
     def effects(file, key, *titles):
         plain.write({file: "the source"})

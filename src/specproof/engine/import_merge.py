@@ -35,11 +35,16 @@ class Merge:
         self._criteria: dict[str, Criterion | None] = {}
         self._body: str | None = None
 
-    def take_heading(self) -> None:
+    def take_heading(self, *, has_tasks: bool) -> None:
         title = import_text.title_of(self.entry)
         if self._takes("title", self.before.title, digest(self.card.title), digest(title)):
             self.card, self.imprint = self.card._replace(title=title), replace(self.imprint, title=digest(title))
-        if self._takes("type", self.before.type, self.card.type, type := self.entry.type):
+        type = self.entry.type
+        # A feature without criteria cannot be approved, so its tasks could never be built.
+        had_tasks = self.old and self.before.type == "chore"
+        if type == "feature" and not self.entry.criteria and (has_tasks or had_tasks):
+            type = "chore"
+        if self._takes("type", self.before.type, self.card.type, type):
             self.card, self.imprint = self.card._replace(type=type), replace(self.imprint, type=type)
 
     def take_parent(self, parent: str) -> None:

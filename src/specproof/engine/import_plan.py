@@ -126,6 +126,7 @@ class Plan:
 
     def _shape(self, merges: dict[str, Merge]) -> None:
         depths, numbers = {"": 0}, {"": 0}
+        parents = {merge.entry.parent for merge in merges.values()}
         has_covers = any(merge.entry.covers for merge in merges.values())
         for merge in merges.values():
             entry, parent = merge.entry, ""
@@ -143,7 +144,7 @@ class Plan:
             elif parent != merge.before.parent:
                 merge.conflicts.append("parent")
             if not merge.is_outline:
-                merge.take_heading()
+                merge.take_heading(has_tasks=merge.entry.key in parents)
                 # Criteria are covered by number, so a ticket's own go on from those above it.
                 had = (int(id[2:]) for id in self._board.once_had(merge.id)) if merge.old else ()
                 taken = max([numbers[parent] * (has_covers and not merge.before.lines), *had])

@@ -55,7 +55,7 @@ def assemble(format: str, key: str, folder: Folder, parts: list[Part], style: Ta
             tasks = _covering(tasks, cited, list(criteria), unplaced)
     place = texts[0][0].place() if texts else f"{folder.path}:1"
     if not criteria:
-        unplaced.append(Unplaced(place, "no scenario or acceptance line was found, so the feature has no criteria"))
+        unplaced.append(Unplaced(place, "no scenario or acceptance line was found, so it has no criteria"))
     feature = Entry(
         task_list.FEATURE,
         _title(folder, [document for document, _ in texts]),
