@@ -91,6 +91,19 @@ def test_undo_takes_an_import_back_and_a_clone_makes_no_copies(make):
     assert "Spec Kit" in project("import", ".git", exit=1).about("import.unrecognised")
 
 
+def test_a_source_that_cannot_be_read_does_not_stop_the_others(plain):
+    listed = "- [ ] T001 Open the café\n"
+    plain.write({"specs/001-a/tasks.md": listed, "specs/002-b/tasks.md": listed.encode("utf-16"), TASKS: "{"})
+    plain.write({"notes/requirements.md": "Un café.".encode("latin-1"), ".beads/beads.db": "SQLite"})
+    reply = plain("import", ".")
+    said = reply.about("import.malformed")
+    assert "002-b" in said and "tasks.json" in said and "notes" not in said and "import.needs_export" in reply.codes
+    assert (reply.data["created"], reply.data["formats"]) == (2, ["Spec Kit"])
+    plain.write({"specs/001-a/tasks.md": listed.encode("latin-1"), "specs/002-b/tasks.md": listed})
+    reply = plain("import", ".")
+    assert (reply.data["created"], reply.data["updated"]) == (2, 0) and "import.gone" not in reply.codes
+
+
 def test_importing_again_keeps_ids_and_a_persons_edits(plain, bring):
     children = [entry("T1", parent="F", covers=["2"]), entry("T2", parent="F", body="old"), entry("T3")]
     ids = ids_of(bring(plain, feature("red", "green", "blue", body="Why.\n\nHow."), *children))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from specproof import importers
 from specproof.importers import kiro, openspec, spec_kit
 from specproof.importers.markdown import Document
 from specproof.model.imported import Entry, Line, Source
@@ -298,11 +299,11 @@ def test_what_cannot_be_read_is_refused_with_its_place(tmp_path):
     folder = write(tmp_path / "001-loans", SPEC_KIT)
     (folder / "plan.md").write_bytes(b"# Plan\n\ncaf\xe9\n")
     with pytest.raises(Refusal, match=r"plan\.md:3: this is not UTF-8"):
-        spec_kit.read(folder)
+        importers.read(folder)
     (folder / "plan.md").unlink()
     (folder / "plan.md").symlink_to(write(tmp_path, {"diary.md": "Private."}) / "diary.md")
     with pytest.raises(Refusal, match=r"plan\.md:1: this links to a file outside"):
-        spec_kit.read(folder)
+        importers.read(folder)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def import_path(project: Project, path: Path, *, dry_run: bool = False, everythi
                 project.perform(operation)
     see_all = f"{command} --dry-run --all"
     data = _data(project, plan, after, sources, everything) | {"dry_run": dry_run, "see_all": see_all}
-    warnings = _warnings(plan, after)
+    warnings = [*_left_out(sources), *_warnings(plan, after)]
     warnings = warnings if everything else bounded(warnings, overview.SHORT_ROWS, see_all)
     step = overview.next_step(project.board() if dry_run else after)
     return Outcome(data, command if dry_run and (plan.edits or plan.restated) else step, warnings=warnings)
@@ -93,7 +93,7 @@ def _data(project: Project, plan: Plan, after: Board, sources: Sequence[Source],
     listed = sorted(plan.merges.values(), key=lambda merge: effects[merge.id] == "unchanged")
     root = f"{project.layout.root}{os.sep}"
     return {
-        "formats": list(dict.fromkeys(importers.FORMATS.get(source.format, source.format) for source in sources)),
+        "formats": list(dict.fromkeys(importers.FORMATS[source.format] for source in sources if source.entries)),
         "requirements": sum(entry.requirements for entry in entries),
         "criteria": sum(len(entry.criteria) for entry in entries),
         "tasks": sum(entry.is_task for entry in entries),
@@ -113,6 +113,11 @@ def _data(project: Project, plan: Plan, after: Board, sources: Sequence[Source],
         ],
         "unplaced_total": len(plan.unplaced),
     }
+
+
+def _left_out(sources: Sequence[Source]) -> list[Problem]:
+    faults = dict.fromkeys(fault for source in sources for fault in source.faults)
+    return [fault._replace(message=f"a source was left out: {fault.message}") for fault in faults]
 
 
 def _warnings(plan: Plan, after: Board) -> list[Problem]:

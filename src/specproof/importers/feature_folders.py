@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from specproof.importers import markdown, spec_shapes
+from specproof.importers import markdown, spec_shapes, tracker
 from specproof.importers.markdown import Document
-from specproof.model.problems import refuse
+from specproof.model.problems import Refusal, refuse
 
 _MAIN = ("proposal.md", "spec.md", "requirements.md", "bugfix.md", "tasks.md")
 _OWN = (*_MAIN, "plan.md", "design.md")
@@ -37,7 +37,12 @@ class Folder(NamedTuple):
         return "/".join([*(group for group in groups if group not in _SHELVES), own])
 
     def documents(self, *names: str) -> list[Document]:
-        return [markdown.load(self.files[name]) for name in names if name in self.files]
+        files = [self.files[name] for name in names if name in self.files]
+        for file in files:
+            if _leads_out(file, self.path):
+                message = f"{file}:1: this links to a file outside its folder"
+                raise refuse("import.malformed", message, f"replace {file} with a copy of that file")
+        return list(map(markdown.load, files))
 
 
 def find(path: Path, format: str) -> list[Folder]:
@@ -113,21 +118,29 @@ def _owner(path: Path) -> str:
     elif ".openspec.yaml" in names or (in_changes and "openspec" in above and (main or "specs" in names)):
         return "openspec"
     if "proposal.md" in names and not {"spec.md", "requirements.md"} & names.keys():
-        headings = {markdown.plain(block.text).lower() for block in markdown.load(names["proposal.md"]).blocks}
+        headings = {markdown.plain(block.text).lower() for block in _glance(names["proposal.md"]).blocks}
         if in_changes or "tasks.md" in names or "specs" in names or {"why", "what changes"} <= headings:
             return "openspec"
     if "spec.md" in names and ("openspec", "specs") in pairwise(above):
         return "openspec"
     for file in main:
-        if owner := _by_shape(markdown.load(file), is_named=True)[0]:
+        if owner := _by_shape(_glance(file), is_named=True)[0]:
             return owner
     usual = len({"spec.md", "plan.md", "tasks.md"} & names.keys())
     if usual == 3 or (re.match(r"\d{3,}-", _name(path)) and (usual == 2 or "spec.md" in names)):
         return "spec_kit"
     if {"requirements.md", "design.md", "tasks.md"} <= names.keys():
         return "kiro"
-    deltas = (markdown.load(file) for file in path.glob("specs/*/spec.md"))
+    deltas = map(_glance, path.glob("specs/*/spec.md"))
     return "openspec" if not _is_project(path) and any(map(spec_shapes.is_delta, deltas)) else ""
+
+
+def _glance(file: Path) -> Document:
+    """Enough to tell whose it is. Its faults matter only if it turns out to be part of a source."""
+    try:
+        return markdown.load(file)
+    except Refusal:
+        return Document(file, tracker.opening(file))
 
 
 def _by_shape(document: Document, *, is_named: bool = False) -> tuple[str, str]:
@@ -165,18 +178,18 @@ def _by_shape(document: Document, *, is_named: bool = False) -> tuple[str, str]:
 
 def _folder(path: Path) -> Folder:
     files: dict[str, Path] = {}
-    inside = path.resolve()
     for parent, folders, names in os.walk(path):
         is_deep = len(Path(parent).relative_to(path).parts) > 4
         folders[:] = sorted(name for name in folders if not (is_deep or name.startswith(".") or name == "node_modules"))
         for file in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            # A link could bring any of the user's files into a ticket.
-            if not file.is_symlink() or file.resolve().is_relative_to(inside):
+            if file.name.lower() in _OWN or not _leads_out(file, path):
                 files[file.relative_to(path).as_posix().lower()] = file
-            elif file.name.lower() in _OWN:
-                message = f"{file}:1: this links to a file outside its folder"
-                raise refuse("import.malformed", message, f"replace {file} with a copy of that file")
     return Folder(path, _name(path), files)
+
+
+def _leads_out(file: Path, folder: Path) -> bool:
+    """A link could bring any of the user's files into a ticket."""
+    return file.is_symlink() and not Path(os.path.realpath(file)).is_relative_to(folder.resolve())
 
 
 def _name(path: Path) -> str:

@@ -9,6 +9,7 @@ from specproof.importers.feature_folders import Folder
 from specproof.importers.markdown import Document, span
 from specproof.importers.spec_shapes import COLON, Found
 from specproof.model.imported import Entry, Line, Source, Unplaced
+from specproof.model.problems import Refusal
 
 Cites = Callable[[str], list[str]]
 """From a task's text to the keys that it cites. A key stands for itself and for all that continue it after a dot."""
@@ -29,6 +30,17 @@ class Tasks(NamedTuple):
     cites: Cites = lambda _: []
     every_box: bool = False
     has_graph: bool = False
+
+
+def each(format: str, folders: Sequence[Folder], read: Callable[[Folder], Source]) -> list[Source]:
+    """A folder with a file that cannot be read is left out whole, since half a spec would remove criteria."""
+    sources = []
+    for folder in folders:
+        try:
+            sources.append(read(folder))
+        except Refusal as refusal:
+            sources.append(Source.unreadable(format, refusal.problems))
+    return sources
 
 
 def assemble(format: str, key: str, folder: Folder, parts: list[Part], style: Tasks, *, is_bug: bool = False) -> Source:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from specproof.importers import feature_folders, features, spec_shapes, task_list
+from specproof.importers.feature_folders import Folder
 from specproof.importers.features import Part
 from specproof.importers.markdown import Document
 from specproof.model.imported import Source
@@ -13,15 +14,14 @@ _OTHER_LABELS = re.compile(r"(?i)depend|依[赖賴存]|block|propert|estimat|tim
 
 
 def read(path: Path) -> list[Source]:
-    sources = []
+    return features.each("kiro", feature_folders.find(path, "kiro"), _source)
+
+
+def _source(folder: Folder) -> Source:
+    parts = [_requirements(document) for document in folder.documents("requirements.md", "bugfix.md")]
+    parts += map(Part, folder.documents("design.md", "spec.md", "plan.md"))
     style = features.Tasks(task_list.NUMBERED, _cites, has_graph=True)
-    for folder in feature_folders.find(path, "kiro"):
-        parts = [_requirements(document) for document in folder.documents("requirements.md", "bugfix.md")]
-        parts += map(Part, folder.documents("design.md", "spec.md", "plan.md"))
-        sources.append(
-            features.assemble("kiro", folder.nested_name, folder, parts, style, is_bug="bugfix.md" in folder.files)
-        )
-    return sources
+    return features.assemble("kiro", folder.nested_name, folder, parts, style, is_bug="bugfix.md" in folder.files)
 
 
 def _requirements(document: Document) -> Part:

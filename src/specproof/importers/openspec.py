@@ -21,7 +21,7 @@ def read(path: Path) -> list[Source]:
     if len(archived) == len(folders):
         archived = []
     left_out = {folder.path for folder in archived}
-    sources = [_source(folder) for folder in folders if folder.path not in left_out]
+    sources = features.each("openspec", [folder for folder in folders if folder.path not in left_out], _source)
     if archived:
         archive = archived[0].path.parent
         changes = count(len(archived), "archived change")

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from specproof.model.problems import Problem
+
 
 class Line(NamedTuple):
     """A scenario or an acceptance line."""
@@ -57,3 +59,9 @@ class Source(NamedTuple):
     unplaced: Sequence[Unplaced] = ()
     is_whole: bool = True
     """False if only a part of it was read, so that an absent entry has not been removed."""
+    faults: Sequence[Problem] = ()
+    """Why none of it could be read."""
+
+    @classmethod
+    def unreadable(cls, format: str, faults: Sequence[Problem]) -> "Source":
+        return cls(format, "", (), is_whole=False, faults=faults)
