@@ -245,6 +245,13 @@ def test_imported_text_stays_text(body):
     assert body in ticket.notes and not is_cut
 
 
+def test_only_what_could_be_misread_is_changed():
+    body = "# Why\n\n```\n## Criteria\n```\n\n## {}Success Criteria\n\n- fast\n\n{}\n\n## How\n\nWith care."
+    stray = "## Notes\n- AC1: stray"
+    written, _ = import_text.body_of(entry("A", body=body.format("", stray)), import_text.ROOM)
+    assert written == body.format("§ ", f"```markdown\n{stray}\n```")
+
+
 def test_untangling_cuts_only_what_it_must():
     def cut_and_faults(cards):
         cut = untangling.cuts(cards, {(id, dep) for id, card in cards.items() for dep in card.deps})

@@ -11,6 +11,8 @@ from specproof.importers.spec_shapes import COLON, Found
 from specproof.model.imported import Entry, Line, Source, Unplaced
 from specproof.model.problems import Refusal
 
+_LABEL = re.compile(r"(?i)acceptance criteria:?")
+
 Cites = Callable[[str], list[str]]
 """From a task's text to the keys that it cites. A key stands for itself and for all that continue it after a dot."""
 
@@ -53,6 +55,8 @@ def assemble(format: str, key: str, folder: Folder, parts: list[Part], style: Ta
             own = keys.take(one.key, one.text)
             criteria[own] = Line(own, one.text, one.kind)
         taken = {block for one in found for block in one.blocks}
+        holders = {block.parent for block in taken if block.parent}
+        taken |= {one for one in holders if _LABEL.fullmatch(one.text) and taken.issuperset(one.children)}
         texts.append((document, document.rest(map(span, taken))))
         if document.path.name.lower() == "proposal.md":
             unplaced += task_list.loose_boxes(document, document.blocks, "scenarios")

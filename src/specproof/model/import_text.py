@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from specproof.model import criteria_text, ticket_text
 from specproof.model.digest import digest
@@ -12,6 +13,9 @@ ROOM = ticket_text.MAX_BYTES - 64 * 1024
 """For the body and the criteria. The rest is for the front matter, and for a person's notes."""
 _TITLE_WIDTH, _LABEL_WIDTH = 200, 120
 _MAY_BE_MISREAD = re.compile(r"criteri|AC[-\s]?\d|```|~~~|<", re.I)
+_LABEL = re.compile(
+    r"(?im)(?:(?<=\n\n)|\A)((?:#+ +)?)(?=[*_]*(?:\d+[.)] *)?(?:acceptance |success )?criteri(?:a|on)[*_: ]*(?:\(.*)?$)"
+)
 _CUT = "\n\n[The rest did not fit in a ticket. It is in the source.]"
 _PROBE = Criterion("", "AC999999", "probe")
 
@@ -48,12 +52,32 @@ def body_of(entry: Entry, room: int) -> tuple[str, bool]:
 
 
 def _inert(text: str) -> str:
-    """In a fence, if it would otherwise add or hide criteria. An approval covers fenced text, unlike a quote."""
+    """Changed as little as keeps it from adding or hiding criteria."""
+    if _is_inert(text):
+        return text
+    lines = text.split("\n")
+    headings = (t.map[0] for t in criteria_text.MARKDOWN.parse(text) if t.map and t.markup[:1] == "#" and not t.level)
+    sections = ("\n".join(lines[start:end]).strip() for start, end in pairwise(sorted({0, *headings, len(lines)})))
+    mended = "\n\n".join(map(_inert_section, sections))
+    return mended if _is_inert(mended) else _fenced(text)
+
+
+def _inert_section(text: str) -> str:
+    if _is_inert(text):
+        return text
+    marked = _LABEL.sub(r"\1§ ", text)
+    return marked if _is_inert(marked) else _fenced(text)
+
+
+def _is_inert(text: str) -> bool:
     if not _MAY_BE_MISREAD.search(text):
-        return text
+        return True
     read = criteria_text.read("", f"{text}\n\n## Criteria\n{criteria_text.write_one(_PROBE)}", 1)
-    if read.criteria == (_PROBE,) and not read.faults and read.notes == text:
-        return text
+    return read.criteria == (_PROBE,) and not read.faults and read.notes == text
+
+
+def _fenced(text: str) -> str:
+    """An approval covers fenced text, unlike a quote."""
     fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
     text = re.sub(r"(?m)^(?=<{7} )", " ", text)
     return f"{fence}markdown\n{text}\n{fence}"
