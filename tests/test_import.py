@@ -146,6 +146,8 @@ def test_a_feature_whose_tasks_are_ticked_leads_to_adopt(make, bring):
     assert project("approve", ids["F"], "--yes").next.startswith(f"specproof adopt {ids['F']}")
     project("approve", "imported", "--yes")
     assert project("run", "--dry-run", "--worker-cmd", "true").data["waves"] == [[ids["T2"]]]
+    refused = project("run", ids["F"], "--worker-cmd", project.worker({"again.txt": "built"}), exit=3)
+    assert f"adopt {ids['F']}" in refused.about("import.ticked") and not project.calls()
     assert not project("show", ids["F"]).data["criteria"][0]["proven"]
     assert project("adopt", ids["F"], "--proves", "AC1=test_add", "--yes").data["status"] == "done"
     project("reopen", ids["T1"])

@@ -20,6 +20,8 @@ def problems(project: Project, board: Board, named: str, *, stopped: bool) -> It
         yield Problem("ticket.closed", f"{named} was dropped", f"specproof reopen {named}")
     if board.status.get(named) == "todo" and board.cards[named].step:
         yield Problem("step.unmet", f"{named} is a step to take with a person", f"specproof start {named}", "", True)
+    if board.is_all_ticked(named) or (named in board.claimed and named not in board.children):
+        yield _ticked(board, named)
     wanted = board.family(named) if named in board.cards else list(board.cards)
     unfinished = [id for id in wanted if board.status[id] not in CLOSED and id not in board.claimed]
     for id in [id for id in unfinished if board.status[id] in ("review", "blocked")][: overview.SHORT_ROWS]:
@@ -45,6 +47,14 @@ def problems(project: Project, board: Board, named: str, *, stopped: bool) -> It
     )
     if unfinished and not board.ready:
         yield from [fault for fault in board.faults() if fault.code.startswith("graph.")][: overview.SHORT_ROWS]
+
+
+def _ticked(board: Board, id: str) -> Problem:
+    task = next(member for member in board.family(id) if member in board.claimed)
+    message = f"{id} was ticked off in another tool, so it is not built again; `specproof reopen {task}` asks for that"
+    is_unaccepted = not (board.is_for_adoption(id) or board.status[id] in CLOSED)
+    step = "specproof approve imported" if is_unaccepted else overview.step_for(board, id)
+    return Problem("import.ticked", message, step, needs_person=True)
 
 
 def claimed_elsewhere(project: Project, board: Board) -> list[Problem]:

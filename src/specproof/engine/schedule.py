@@ -46,7 +46,8 @@ class Schedule:
         ready = [
             card
             for card in board.ready
-            if not overview.is_for_a_person(board, card) or (card.id == self._named and not card.step)
+            if not overview.is_for_a_person(board, card)
+            or (card.id == self._named and not (card.step or board.is_all_ticked(card.id)))
         ]
         begun.sort(key=lambda card: (card.created, card.id))
         wanted = self.wanted(board)

@@ -216,6 +216,10 @@ class Board:
         """Its code is said to exist, so its criteria need tests, not a worker."""
         return id in self.claimed_groups and bool(self.unsettled(id))
 
+    def is_all_ticked(self, id: str) -> bool:
+        """None of its work was done here, so a worker could only build it again."""
+        return id in self.claimed_groups and self.receipts.keys().isdisjoint(self.family(id))
+
     def _lets_go_on(self, dep: str) -> bool:
         return self.status.get(dep) in LANDED or dep in self.claimed_groups
 
