@@ -154,6 +154,18 @@ def test_a_feature_whose_tasks_are_ticked_leads_to_adopt(make, bring):
     assert (project.status(ids["T1"]), project.status(ids["F"])) == ("todo", "todo")
 
 
+def test_ticking_a_box_in_a_document_is_no_amendment(plain):
+    plain.write({"prd.md": "# Notes\n\n## Acceptance criteria\n- [ ] It saves\n\n## Tasks\n- [ ] Save\n- [ ] Read\n"})
+    spec, save, _ = (row["id"] for row in plain("import", "prd.md").data["tickets"])
+    plain("approve", spec, "--yes")
+    plain.replace("prd.md", "[ ] Save", "[x] Save")
+    assert plain("import", "prd.md").data["updated"] == 1 and plain.status(save) == "review"
+    assert not plain("status").data["waiting"]
+    plain.replace("prd.md", "# Notes\n", "# Notes\n\nOffline too.\n")
+    assert not plain("import", "prd.md").problems
+    assert "Offline too." in plain.read(plain.file_of(spec)) and "[x] Save" in plain.read(plain.file_of(spec))
+
+
 def test_tasks_wait_for_no_approval_until_their_feature_has_criteria(plain, bring):
     outcome = bring(plain, feature(), entry("T1", parent="F"))
     ids = ids_of(outcome)

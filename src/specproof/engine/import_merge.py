@@ -34,6 +34,7 @@ class Merge:
         """Only its name was read, so its text stays as it is."""
         self._criteria: dict[str, Criterion | None] = {}
         self._body: str | None = None
+        self._is_approved = False
 
     def take_heading(self, *, has_tasks: bool) -> None:
         title = import_text.title_of(self.entry)
@@ -63,6 +64,7 @@ class Merge:
     def take_text(self, taken_numbers: int, cited: Collection[str], *, is_approved: bool) -> None:
         """`cited` are the criteria that other tickets name, which cannot go."""
         lines, room = [], import_text.ROOM
+        self._is_approved = is_approved
         for line in self.entry.criteria:
             needed = import_text.size(line.key + line.text) + len("- AC999999 (keep): [] \n")
             self.is_cut |= needed > room
@@ -70,13 +72,13 @@ class Merge:
                 lines.append(line)
                 room -= needed
         if lines or self.before.lines:
-            self._take_lines(lines, taken_numbers, cited, is_approved)
+            self._take_lines(lines, taken_numbers, cited)
         body, is_cut = import_text.body_of(self.entry, room)
         self.is_cut |= is_cut
         if (mark := import_text.mark_of(body)) != self.before.body:
             self._body, self.imprint = body, replace(self.imprint, body=mark)
 
-    def _take_lines(self, lines: Sequence[Line], taken_numbers: int, cited: Collection[str], is_approved: bool) -> None:
+    def _take_lines(self, lines: Sequence[Line], taken_numbers: int, cited: Collection[str]) -> None:
         now = {criterion_id(key): key.partition(":")[2] for key in self.card.criteria}
         last = max(taken_numbers, self.before.last_number, *(int(id[2:]) for id in now))
         unrecorded = {wording: id for id, wording in now.items()} if not self.before.lines else {}
@@ -85,7 +87,7 @@ class Merge:
             wording = import_text.criterion_of(self.id, "", line).key.partition(":")[2]
             id = old.id if old else unrecorded.pop(wording, "") or f"AC{(last := last + 1)}"
             new = LineImprint(id, line.key, import_text.words_of(line), wording)
-            if old and old.said == new.said and (is_approved or now.get(id) != old.written):
+            if old and old.said == new.said and (self._is_approved or now.get(id) != old.written):
                 # Only its label moved, which is not worth an amendment or the loss of its proof.
                 new = replace(old, key=line.key)
             elif old and not self._takes(id, old.written, now.get(id, ""), wording):
@@ -137,6 +139,10 @@ class Merge:
             replaced = import_text.with_body(text, front_matter.read(text).body_line, self.before.body, self._body)
             if replaced is None:
                 self.conflicts.append("text")
+            elif self._is_approved and self.card.type == "feature" and import_text.differ_in_ticks(text, replaced):
+                # Progress is not worth an amendment, which would hold up the feature's tasks and `ship`.
+                replaced = None
+            if replaced is None:
                 self.imprint = replace(self.imprint, body=self.before.body)
             text = replaced or text
         text = import_text.with_criteria(text, self._criteria)

@@ -16,6 +16,7 @@ _MAY_BE_MISREAD = re.compile(r"criteri|AC[-\s]?\d|```|~~~|<", re.I)
 _LABEL = re.compile(
     r"(?im)(?:(?<=\n\n)|\A)((?:#+ +)?)(?=[*_]*(?:\d+[.)] *)?(?:acceptance |success )?criteri(?:a|on)[*_: ]*(?:\(.*)?$)"
 )
+_BOX = re.compile(r"(?m)^([-*+#\d.) \t]*)\[[ xX~-]?\]")
 _CUT = "\n\n[The rest did not fit in a ticket. It is in the source.]"
 _PROBE = Criterion("", "AC999999", "probe")
 
@@ -98,6 +99,11 @@ def with_body(text: str, first_line: int, mark: str, body: str) -> str | None:
         return "\n".join([*lines[:start], body, "", *lines[start:]])
     span = _span(lines, start, mark)
     return "\n".join([*lines[: span.start], body, *lines[span.stop :]]) if span else None
+
+
+def differ_in_ticks(one: str, other: str) -> bool:
+    """And in nothing else."""
+    return one != other and _BOX.sub(r"\1", one) == _BOX.sub(r"\1", other)
 
 
 def _span(lines: Sequence[str], start: int, mark: str) -> range | None:
