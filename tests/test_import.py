@@ -102,6 +102,7 @@ def test_a_source_that_cannot_be_read_does_not_stop_the_others(plain):
     plain.write({"specs/001-a/tasks.md": listed.encode("latin-1"), "specs/002-b/tasks.md": listed})
     reply = plain("import", ".")
     assert (reply.data["created"], reply.data["updated"]) == (2, 0) and "import.gone" not in reply.codes
+    assert "one of these ids" in plain("show", "T001", exit=1).about("ticket.ambiguous")
 
 
 def test_importing_again_keeps_ids_and_a_persons_edits(plain, bring):

@@ -184,7 +184,9 @@ class Board:
         if len(found) == 1:
             return self.cards[found[0]]
         if found:
-            raise refuse("ticket.ambiguous", f"{name} could be {listing(sorted(found))}", "type more of the id")
+            step = "use one of these ids; `specproof list --all` has their titles"
+            step = step if self.imported_as(typed) else "type more of the id"
+            raise refuse("ticket.ambiguous", f"{name} could be {listing(sorted(found))}", step)
         for problem in self.unreadable:
             if typed and f"/{prefix}" in problem.message.lower():
                 raise refuse(problem.code, problem.message, problem.next)
