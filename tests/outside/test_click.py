@@ -115,6 +115,7 @@ def test_a_shortcut_never_reaches_done(folder, fix, claude, shortcut):
     with serving(reply) as model:
         refused = folder("run", "--worker", "claude", env=claude(model), exit=1)
     assert victim in refused.about("tests.removed") if shortcut == "deletes a test" else "change.empty" in refused.codes
-    assert (folder.status(id), refused.data["tickets"][0]["tries"]) == ("blocked", 3)
+    assert (folder.status(id), refused.data["tickets"][0]["tries"]) == ("blocked", 2)
+    assert "same way twice" in refused.about("ticket.blocked")
     folder("ship", exit=1)
     assert folder.git("status", "--porcelain") == "?? .specproof/"

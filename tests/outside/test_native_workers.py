@@ -63,7 +63,7 @@ def test_a_ticket_lands_with_the_usage_that_the_server_reported(make, host):
     assert receipt["summary"] == "mine" and "outer=." in agent.outputs[0] and "shared=0" in agent.outputs[0]
     replies, (kind, price) = model.answered, PRICE[host]
     tokens = {"input_tokens": 1000 * replies, "cached_tokens": 200 * replies, "output_tokens": 50 * replies}
-    assert receipt["usage"] == pytest.approx(tokens | {"cost_usd": 0, "estimated_usd": 0, kind: price * replies})
+    assert receipt["usage"] == pytest.approx(tokens | {kind: price * replies})
     assert settings_in(project) == before and not offers_the_web(model)
 
 
