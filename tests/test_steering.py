@@ -233,3 +233,9 @@ def test_the_tests_of_a_killed_run_are_ended_by_whatever_tidies_up(make, tidy):
     assert project.processes()
     project(*tidy)
     assert project.processes() == []
+
+
+def test_a_worker_that_ends_its_own_supervisor_runs_out_of_tries(plain):
+    plain.new()
+    stopped = plain("run", "--worker-cmd", "kill $PPID; sleep 600", exit=1)
+    assert "worker.killed" in stopped.codes and (stopped.data["tickets"][0]["tries"], plain.processes()) == (3, [])

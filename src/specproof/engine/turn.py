@@ -93,11 +93,15 @@ class Turn(ExitStack):
     def is_working(self) -> bool:
         return bool(self.attempt and self.attempt.is_running())
 
-    def collect(self) -> None:
-        """Stops the try if it is still going."""
+    def collect(self, *, is_leaving: bool = False) -> None:
+        """Stops the try if it is still going. `is_leaving` if the run itself is being stopped."""
         if self.attempt:
             finished, ending = self.attempt, self.attempt.finish()
             self.attempt, self.spent = None, ending.usage
+            # Left uncounted, a worker that ends its own supervisor, as `pkill python` does, would run for ever.
+            was_asked_for = is_leaving or finished.stop_sign.exists()
+            if ending.how == "stopped" and finished.was_started_here and not was_asked_for:
+                ending = replace(ending, how="killed")
             # The ticket is not to blame where it was the run's money that ran out.
             if ending.how == "over budget" and self._left and not self._left.less(ending.usage).is_spent:
                 self.spent_the_runs_last, ending = True, replace(ending, how="stopped")
@@ -109,7 +113,7 @@ class Turn(ExitStack):
             self.claim, self.attempt = claim, self.attempt or pool.attempt_of(self._project, claim)
             if not self.workspace:
                 self.take_over()
-            self.collect()
+            self.collect(is_leaving=True)
 
     def judge(self, last_look: Callable[[], None]) -> Outcome | None:
         """None if the spec was amended, so that the work goes back without a verdict."""

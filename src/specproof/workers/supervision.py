@@ -44,6 +44,10 @@ class Attempt:
         argv = [sys.executable, "-X", "utf8", "-P", "-m", "specproof.workers.supervisor", os.fspath(self.folder)]
         self._supervisor = processes.detached(argv, documents.encoded(job), self.folder / "supervisor.log")
 
+    @property
+    def was_started_here(self) -> bool:
+        return self._supervisor is not None
+
     def is_running(self) -> bool:
         return self._supervisor.poll() is None if self._supervisor else locks.is_taken(self.lock)
 
@@ -71,4 +75,6 @@ class Attempt:
             self._supervisor.wait()
         with locks.lock(self.lock):
             # A try that was lost while nobody watched, as in a power cut, is not the worker's failure.
-            return self.recorded_ending() or Ending("killed" if self._supervisor else "lost", usage=self.pulse().usage)
+            return self.recorded_ending() or Ending(
+                "killed" if self.was_started_here else "lost", usage=self.pulse().usage
+            )
