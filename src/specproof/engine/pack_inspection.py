@@ -84,16 +84,18 @@ class _Inspection:
         self.problems: list[Problem] = []
         self.edits: Edits = dict(self._changes(item))
         self.versions = [digest(path, entry) for path, entry in self.edits.items()]
-        self._refuse("ours", filter(_is_ours, self.edits))
-        self._refuse("withheld", (path for path in self.edits if path in self._old and self._is_withheld(path)))
-        self._refuse("missing", (p for p, entry in self.edits.items() if not entry and p not in self._source.entries))
+        self._leave_out("ours", filter(_is_ours, self.edits))
+        self._leave_out("withheld", (path for path in self.edits if path in self._old and self._is_withheld(path)))
+        self._leave_out(
+            "missing", (p for p, entry in self.edits.items() if not entry and p not in self._source.entries)
+        )
         self._refuse_collisions()
-        self._refuse("ignored", self._ignored())
-        self._refuse("outside", self._outside())
-        self._refuse("unseen", self._written_blind())
+        self._leave_out("ignored", self._ignored())
+        self._leave_out("outside", self._outside())
+        self._leave_out("unseen", self._written_blind())
         self._refuse_elisions()
         self.conflicts = self._keep_newer_edits(item.pack)
-        self._refuse("newer", self.conflicts)
+        self._leave_out("newer", self.conflicts)
 
     def _changes(self, item: Item) -> Iterator[tuple[str, Entry | None]]:
         """What is sent as it stands already is no change, wherever it is."""
@@ -108,7 +110,7 @@ class _Inspection:
             if entry or _LEFT_BY_TESTS.isdisjoint(path.split("/")):
                 yield path, Entry(entry.mode if entry else PLAIN, write(content))
 
-    def _refuse(self, fault: str, paths: Iterable[str]) -> None:
+    def _leave_out(self, fault: str, paths: Iterable[str]) -> None:
         code, wording, mend = _FAULTS[fault]
         for path in list(paths):
             self._leave_out(path, Problem(code, f"{path} {wording}", mend))
