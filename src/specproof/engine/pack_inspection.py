@@ -84,18 +84,18 @@ class _Inspection:
         self.problems: list[Problem] = []
         self.edits: Edits = dict(self._changes(item))
         self.versions = [digest(path, entry) for path, entry in self.edits.items()]
-        self._leave_out("ours", filter(_is_ours, self.edits))
-        self._leave_out("withheld", (path for path in self.edits if path in self._old and self._is_withheld(path)))
-        self._leave_out(
+        self._note_fault("ours", filter(_is_ours, self.edits))
+        self._note_fault("withheld", (path for path in self.edits if path in self._old and self._is_withheld(path)))
+        self._note_fault(
             "missing", (p for p, entry in self.edits.items() if not entry and p not in self._source.entries)
         )
         self._refuse_collisions()
-        self._leave_out("ignored", self._ignored())
-        self._leave_out("outside", self._outside())
-        self._leave_out("unseen", self._written_blind())
+        self._note_fault("ignored", self._ignored())
+        self._note_fault("outside", self._outside())
+        self._note_fault("unseen", self._written_blind())
         self._refuse_elisions()
         self.conflicts = self._keep_newer_edits(item.pack)
-        self._leave_out("newer", self.conflicts)
+        self._note_fault("newer", self.conflicts)
 
     def _changes(self, item: Item) -> Iterator[tuple[str, Entry | None]]:
         """What is sent as it stands already is no change, wherever it is."""
@@ -110,7 +110,7 @@ class _Inspection:
             if entry or _LEFT_BY_TESTS.isdisjoint(path.split("/")):
                 yield path, Entry(entry.mode if entry else PLAIN, write(content))
 
-    def _leave_out(self, fault: str, paths: Iterable[str]) -> None:
+    def _note_fault(self, fault: str, paths: Iterable[str]) -> None:
         code, wording, mend = _FAULTS[fault]
         for path in list(paths):
             self._leave_out(path, Problem(code, f"{path} {wording}", mend))
