@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -90,9 +91,9 @@ def ask(
             while True:
                 wishes = store.wishes(run.id)
                 if CANCEL in wishes:
-                    raise Refusal(Problem("run.cancelled", "the run was cancelled", "specproof runs"))
+                    raise Refusal(runs.CANCELLED)
                 if PAUSE in wishes and not active:
-                    raise Refusal(Problem("run.paused", "the run is paused", again, needs_person=True))
+                    raise Refusal(runs.PAUSED._replace(next=again))
                 if not (waiting or active):
                     break
                 is_capped = paid().dollars >= config.run.max_total_usd
@@ -146,11 +147,9 @@ def _on_record(store: Runs, run: Run, paid: Callable[[], Usage]) -> Iterator[Non
             store.save(replace(run, usage=paid()))
 
 
-def _privacy(project: Project) -> Callable[[str], bool]:
-    """Whether a path in a workspace is kept from agents. A sub-project's workspace holds its whole repository."""
-    layout = project.layout
-    top = layout.top if layout.top and layout.prefix else layout.root
-    closed = Personal(layout).folders("folders.deny")
+def privacy(project: Project, top: Path) -> Callable[[str], bool]:
+    """Whether a path below `top` is kept from the agents that are asked."""
+    closed = Personal(project.layout).folders("folders.deny")
     return lambda path: holds_secrets(path) or any((top / path).is_relative_to(folder) for folder in closed)
 
 
@@ -226,7 +225,9 @@ class _Asking(ExitStack, Generic[T]):
         project, question = self._project, self._question
         workers.create(self._agent)
         workspace = self._slot.enter_context(pool.free_workspace(project))
-        workspace.lay_out(question.tree, copy=(), committed=question.committed, hides=_privacy(project))
+        # A sub-project's workspace holds its whole repository.
+        top = project.layout.top or project.layout.root
+        workspace.lay_out(question.tree, copy=(), committed=question.committed, hides=privacy(project, top))
         self._tries, self.was_on_file = self._tries + 1, False
         self._attempt = Attempt(pool.unused(self._folder, "try"))
         refusal = f"\n\n## Your last answer was refused\n{self.problem.message}" if self.problem else ""

@@ -11,7 +11,7 @@ from msgspec import Struct
 from specproof.engine.project import Project
 from specproof.model.agent import Agent
 from specproof.model.claim import Claim
-from specproof.model.problems import Malformed, Problem, Refusal, listing
+from specproof.model.problems import Problem, Refusal, listing
 from specproof.model.usage import Budget
 from specproof.store import claims, documents
 from specproof.store.objects import EMPTY
@@ -145,10 +145,7 @@ def unused(folder: Path, stem: str) -> Path:
 
 
 def _tenant(workspace: Workspace) -> _Tenant | None:
-    with suppress(Malformed):
-        found: _Tenant = documents.load(workspace.home / "tenant.json", _Tenant)
-        return found
-    return None
+    return documents.load_if_whole(workspace.home / "tenant.json", _Tenant)
 
 
 def _lock(project: Project, slot: int) -> Path:

@@ -7,13 +7,13 @@ from functools import cached_property
 
 from specproof.codemap.files import MAX_BYTES
 from specproof.engine.changed_lines import ChangedLines
+from specproof.engine.consult import privacy
 from specproof.engine.project import Project
 from specproof.model import lines, review_diff
 from specproof.model.problems import refuse
 from specproof.model.review_diff import FileDiff
 from specproof.model.secret_files import holds_secrets
 from specproof.store.objects import LINK, Entry
-from specproof.store.personal import Personal
 from specproof.toolchains import detect
 
 MOST_FILES, MOST_LINES, MOST_CHARACTERS = 2000, 20_000, 2_000_000
@@ -31,7 +31,7 @@ class Change:
     def __init__(self, project: Project, old: str, new: str) -> None:
         self._project, self._new = project, new
         self._lines = ChangedLines(project.trees, old, new)
-        self._closed = Personal(project.layout).folders("folders.deny")
+        self._is_private = privacy(project, project.layout.root)
         self.entries = self._lines.files
 
     def refuse_if_too_large(self) -> None:
@@ -120,9 +120,6 @@ class Change:
             return "a link"
         content = self._project.trees.objects.read(sides[-1].blob)
         return "binary" if lines.is_binary(content) else "over 1 MiB" * (len(content) > MAX_BYTES)
-
-    def _is_private(self, path: str) -> bool:
-        return holds_secrets(path) or any((self._project.layout.root / path).is_relative_to(f) for f in self._closed)
 
     def _text(self, entry: Entry | None) -> list[str]:
         content = self._project.trees.objects.read(entry.blob) if entry else b""

@@ -221,9 +221,9 @@ class _Coordinator:
         self._passed_over |= wishes
         self._halts = [halt for halt in self._halts if halt.code != "run.paused"]
         if CANCEL in wishes:
-            self._halts = [Problem("run.cancelled", "the run was cancelled", "specproof runs")]
+            self._halts = [runs.CANCELLED]
         elif PAUSE in wishes:
-            self._halts.append(Problem("run.paused", "the run is paused", RESUME, needs_person=True))
+            self._halts.append(runs.PAUSED)
         is_spent = any(turn.is_working for turn in self._turns.values()) and self._dollars_left() <= 0
         if is_spent and self._capped() not in self._halts:
             self._halts.append(self._capped())

@@ -13,7 +13,7 @@ from specproof.engine.project import Project
 from specproof.model.board import Board
 from specproof.model.card import CHAT, IN_PLACE
 from specproof.model.claim import Claim
-from specproof.model.problems import Data, Outcome, Refusal, refuse
+from specproof.model.problems import Data, Outcome, Problem, Refusal, refuse
 from specproof.model.run import Run
 from specproof.model.usage import Usage
 from specproof.store import claims
@@ -23,6 +23,8 @@ from specproof.workers.contract import Pulse
 from specproof.workers.supervision import Attempt
 
 RESUME = "specproof runs resume"
+CANCELLED = Problem("run.cancelled", "the run was cancelled", "specproof runs")
+PAUSED = Problem("run.paused", "the run is paused", RESUME, needs_person=True)
 PACK = "pack-"
 """Begins the name of a try that went to a chat."""
 

@@ -168,13 +168,12 @@ def cleared(project: Project, claim: Claim) -> tuple[Config, Claim]:
     return settings.approved(project, board), claim
 
 
-def put_down(project: Project, id: str, *, patience: float = 0.2) -> bool:
-    """Stops and collects a ticket's try outside any run. False if a run has the ticket."""
-    with locks.lock(project.layout.lock(id), patience=patience) as is_ours:
+def put_down(project: Project, id: str) -> None:
+    """Stops and collects a ticket's try, unless a run has the ticket."""
+    with locks.lock(project.layout.lock(id), patience=0.2) as is_ours:
         if is_ours and (claim := claim_files.load(project.layout, id)):
             with Turn(project, claim, "") as turn, suppress(Refusal):
                 turn.recover()
-        return is_ours
 
 
 def _only_needs_checking(board: Board, claim: Claim) -> bool:

@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -12,6 +12,7 @@ from specproof.model.problems import Malformed, Refusal
 from specproof.store import text
 from specproof.system import files
 
+T = TypeVar("T")
 MAX_BYTES = 64 * 1024 * 1024
 
 
@@ -37,6 +38,15 @@ def load(path: Path, type: Any, limit: int = MAX_BYTES, *, kind: str = "") -> An
     except ValueError as error:
         key = re.findall(r"\.(\w+)", str(error).partition(" - at ")[2])
         raise Malformed(line_of(content, key[-1]) if key else 1, str(error)) from None
+
+
+def load_if_whole(path: Path, type: type[T]) -> T | None:
+    """For a file that may not be written yet, and that can be done without."""
+    try:
+        value: T = load(path, type)
+    except Malformed:
+        return None
+    return value
 
 
 def load_state(path: Path, type: Any, mend: str = "specproof doctor --fix") -> Any:

@@ -19,7 +19,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from specproof.model.agent import Agent
-from specproof.model.problems import Malformed, refuse
+from specproof.model.problems import refuse
 from specproof.store import documents
 from specproof.system import files
 from specproof.workers.acp_turn import host_error_in
@@ -81,10 +81,7 @@ class Acp(NamedTuple):
         )
 
     def _progress(self, file: Path) -> Progress:
-        try:
-            progress: Progress = documents.load(file, Progress)
-        except Malformed:
-            return Progress()
+        progress = documents.load_if_whole(file, Progress) or Progress()
         pulse, ending = progress.pulse, progress.ending
         return replace(
             progress,

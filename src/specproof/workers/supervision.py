@@ -7,13 +7,11 @@ killed finds the try still going, or its ending written down.
 import os
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from specproof.model.agent import Agent
-from specproof.model.problems import Malformed
 from specproof.model.usage import Budget
 from specproof.store import documents
 from specproof.system import locks, processes
@@ -52,16 +50,10 @@ class Attempt:
         return self._supervisor.poll() is None if self._supervisor else locks.is_taken(self.lock)
 
     def pulse(self) -> Pulse:
-        with suppress(Malformed):
-            pulse: Pulse = documents.load(self.pulse_file, Pulse)
-            return pulse
-        return Pulse()
+        return documents.load_if_whole(self.pulse_file, Pulse) or Pulse()
 
     def recorded_ending(self) -> Ending | None:
-        with suppress(Malformed):
-            ending: Ending = documents.load(self.ending_file, Ending)
-            return ending
-        return None
+        return documents.load_if_whole(self.ending_file, Ending)
 
     def stop(self) -> None:
         """Does not wait. It also keeps a supervisor that is only just starting from beginning the work."""
